@@ -1,0 +1,7 @@
+"""Competing methods and controls. Importing the package registers every module in it."""
+
+import importlib
+import pkgutil
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")

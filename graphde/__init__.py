@@ -1,0 +1,39 @@
+"""Debiased learning and out-of-distribution detection on graphs.
+
+The names in ``__all__`` are the public interface; modules that start with ``_`` are not.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graphde._contract import Detector, Method
+    from graphde._errors import Declined, EdgeWarning
+    from graphde._graphs import Graphs
+    from graphde._packing import pack
+
+# Imported on first use, because torch and scikit-learn take seconds to load.
+_HOMES = {
+    "Classifier": "_classifier",
+    "Declined": "_errors",
+    "Detector": "_contract",
+    "EdgeWarning": "_errors",
+    "GraphDE": "_graphde",
+    "Graphs": "_graphs",
+    "Method": "_contract",
+    "method": "_registry",
+    "pack": "_packing",
+    "scenario": "_registry",
+}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'graphde' has no attribute {name!r}")
+    return getattr(import_module(f"graphde.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,45 @@
+"""Work that several methods have in common, such as a trained backbone or a kernel matrix."""
+
+import time
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass
+class SharedWork:
+    """Results by key. ``seconds_saved`` lets the harness charge each method for the work that it reused."""
+
+    results: dict[Hashable, tuple[Any, float]] = field(default_factory=dict)
+    seconds_saved: float = 0.0
+
+
+_active: ContextVar[SharedWork | None] = ContextVar("shared_work", default=None)
+
+
+@contextmanager
+def sharing(work: SharedWork) -> Iterator[SharedWork]:
+    """Within the block, ``shared`` keeps its results in ``work``."""
+    token = _active.set(work)
+    try:
+        yield work
+    finally:
+        _active.reset(token)
+
+
+def shared(key: Hashable, compute: Callable[[], T]) -> T:
+    """``compute()``, or its earlier result under ``key``, which must cover all that the result depends on."""
+    work = _active.get()
+    if work is None:
+        return compute()
+    if key in work.results:
+        work.seconds_saved += work.results[key][1]
+    else:
+        start, saved = time.perf_counter(), work.seconds_saved
+        result = compute()
+        work.results[key] = result, time.perf_counter() - start + work.seconds_saved - saved
+    return work.results[key][0]
