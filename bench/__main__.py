@@ -1,0 +1,8 @@
+"""``python -m bench`` is the ``graphde`` command."""
+
+import sys
+
+from bench.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())
