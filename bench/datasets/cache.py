@@ -1,0 +1,108 @@
+"""Built graphs, kept on disk. The cache only saves time: if it is damaged or unwritable, they are rebuilt."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import uuid
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+import platformdirs
+
+from graphde._graphs import Graphs
+
+if TYPE_CHECKING:
+    Arrays = dict[str, np.ndarray]
+
+_FORMAT = 1
+_GRAPH_FIELDS = ("node_ptr", "edge_ptr", "neighbours", "x", "node_label", "y")
+
+
+def cache_folder() -> Path:
+    """Where downloads and built graphs go: ``GRAPHDE_CACHE``, else the user's cache folder."""
+    return Path(os.environ.get("GRAPHDE_CACHE") or platformdirs.user_cache_dir("graphde")).expanduser()
+
+
+def cached_arrays(name: str, key: Any, build: Callable[[], Arrays]) -> Arrays:
+    """``build()``, or its stored result. ``repr(key)`` must cover all that the result depends on."""
+    digest = hashlib.sha256(repr((_FORMAT, key)).encode()).hexdigest()[:20]
+    path = cache_folder() / "graphs" / f"{name}-{digest}.npz"
+    if (arrays := _read(path)) is not None:
+        return arrays
+    with one_process_at_a_time(path):
+        if (arrays := _read(path)) is not None:
+            return arrays
+        arrays = build()
+        try:
+            with written_atomically(path) as (file, _):
+                np.savez(file, allow_pickle=False, **arrays)
+        except OSError as error:
+            warnings.warn(
+                f"could not cache {name} in {path.parent} ({error.strerror or error}), so it will be built "
+                "again; set GRAPHDE_CACHE to a folder that has room",
+                stacklevel=2,
+            )
+    return arrays
+
+
+def cached_graphs(name: str, key: Any, build: Callable[[], Graphs]) -> Graphs:
+    """:func:`cached_arrays` for graphs."""
+    return graphs_from(cached_arrays(name, key, lambda: arrays_of(build())))
+
+
+def arrays_of(graphs: Graphs) -> Arrays:
+    """The arrays to store. Neighbours take the narrowest type, since they are most of a dense set."""
+    arrays = {name: array for name in _GRAPH_FIELDS if (array := getattr(graphs, name)) is not None}
+    arrays["neighbours"] = graphs.neighbours.astype(np.min_scalar_type(graphs.node_counts.max()))
+    return arrays
+
+
+def graphs_from(arrays: Arrays) -> Graphs:
+    """The graphs in stored arrays."""
+    return Graphs(**{name: arrays[name] for name in _GRAPH_FIELDS if name in arrays})
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def written_atomically(path: Path) -> Iterator[tuple[BinaryIO, Path]]:
+    """An open scratch file and its path. It becomes ``path`` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}-{path.name}")
+    try:
+        with scratch.open("xb") as file:
+            yield file, scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def one_process_at_a_time(path: Path) -> Iterator[None]:
+    """Wait for any other process that is making ``path``. Without a lock, work is repeated but still safe."""
+    from filelock import FileLock
+
+    with ExitStack() as stack:
+        with suppress(OSError, NotImplementedError):
+            locks = cache_folder() / "locks"
+            locks.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(locks / f"{path.name}.lock"))
+        yield
+
+
+def _read(path: Path) -> Arrays | None:
+    try:
+        # The zip's checksums catch changed bytes as well as a cut-off file.
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            return {name: stored[name] for name in stored.files}
+    except Exception:  # damage surfaces as any of a dozen types, and all mean "build it again"
+        return None

@@ -1,0 +1,104 @@
+"""Finding a data set's file, and downloading it when it is nowhere."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from bench.datasets.cache import cache_folder, one_process_at_a_time, written_atomically
+
+MAX_DOWNLOAD_BYTES = 1 << 30
+_TIMEOUT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """A public file: its place in a data folder, its origin, and the digest that its content must have."""
+
+    path: str
+    url: str
+    digest: str
+    digest_of: Callable[[Path], str]
+
+    def verify(self, path: Path) -> None:
+        """Refuse ``path`` unless it has this file's content, however that is packed."""
+        self.expect(self.digest_of(path), path)
+
+    def expect(self, digest: str, path: Path) -> None:
+        """Refuse ``path``, whose content has ``digest``, unless that is the right one."""
+        if digest != self.digest:
+            raise ValueError(
+                f"{path} does not hold the expected data (its content digest is {digest[:12]}, "
+                f"not {self.digest[:12]}); replace it with {self.url}"
+            )
+
+
+class DataFolder:
+    """Where data sets are looked for: ``path`` (else ``GRAPHDE_DATA``), then among earlier downloads."""
+
+    def __init__(self, path: str | os.PathLike[str] | DataFolder | None = None) -> None:
+        given = path.path if isinstance(path, DataFolder) else path or os.environ.get("GRAPHDE_DATA")
+        self.path: Path | None = Path(given).expanduser().absolute() if given else None
+
+    def __repr__(self) -> str:
+        return f"DataFolder({self.path and str(self.path)!r})"
+
+    def find(self, file: DataFile) -> Path | None:
+        """The file's path, if it is on this machine."""
+        if self.path is not None and not self.path.is_dir():
+            raise ValueError(f"the data folder {self.path} does not exist; check --data and GRAPHDE_DATA")
+        places = [cache_folder() / "data" / file.path]
+        if self.path is not None:
+            places[:0] = [self.path / file.path, self.path / PurePosixPath(file.path).name]
+        return next((place for place in places if place.is_file()), None)
+
+    def fetch(self, file: DataFile, *, into: Path | None = None) -> Path:
+        """The file's path, after downloading it to ``into`` (by default the cache) if it is absent."""
+        if found := self.find(file):
+            return found
+        target = (into or cache_folder() / "data") / file.path
+        with one_process_at_a_time(target):
+            if not target.is_file():
+                try:
+                    _download(file, target)
+                except (OSError, ValueError) as error:
+                    raise ValueError(self._absence(file, error)) from None
+        return target
+
+    def _absence(self, file: DataFile, error: Exception) -> str:
+        place = (self.path or cache_folder() / "data") / file.path
+        advice = "" if self.path else ", or name a folder that has it with --data or GRAPHDE_DATA"
+        return (
+            f"{file.path} is missing and could not be downloaded ({getattr(error, 'reason', error)}). "
+            f"Get it from {file.url} and save it as {place}{advice}"
+        )
+
+
+def _download(file: DataFile, target: Path) -> None:
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    from tqdm import tqdm
+
+    if os.environ.get("GRAPHDE_OFFLINE", "") not in ("", "0"):
+        raise ValueError("GRAPHDE_OFFLINE is set")
+    try:
+        with urlopen(file.url, timeout=_TIMEOUT_SECONDS) as response, written_atomically(target) as opened:
+            output, scratch = opened
+            announced = response.length
+            with tqdm(desc=target.name, total=announced, unit="B", unit_scale=True, disable=None) as bar:
+                while block := response.read(1 << 16):
+                    bar.update(output.write(block))
+                    if max(output.tell(), announced or 0) > MAX_DOWNLOAD_BYTES:
+                        raise ValueError(f"it is larger than the limit of {MAX_DOWNLOAD_BYTES:,} bytes")
+            if announced and output.tell() < announced:
+                raise ValueError(f"the connection closed after {output.tell():,} of {announced:,} bytes")
+            output.close()
+            try:
+                file.verify(scratch)
+            except ValueError:
+                raise ValueError("the server sent something other than the expected data") from None
+    except HTTPException as error:
+        raise ValueError(f"the server's reply was broken: {error!r}") from None
