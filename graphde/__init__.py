@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphde._contract import Detector, Method
+    from graphde._embedding import EmbeddingDetector
     from graphde._errors import Declined, EdgeWarning
     from graphde._graphs import Graphs
     from graphde._packing import pack
@@ -18,6 +19,7 @@ _HOMES = {
     "Declined": "_errors",
     "Detector": "_contract",
     "EdgeWarning": "_errors",
+    "EmbeddingDetector": "_embedding",
     "GraphDE": "_graphde",
     "Graphs": "_graphs",
     "Method": "_contract",
