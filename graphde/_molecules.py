@@ -60,7 +60,7 @@ def parse_smiles(smiles: str) -> Any:
 
 def molecule_graph(molecule: Any, y: Any = None, name: str | None = None) -> RawGraph:
     """A sanitised molecule's graph. It lists each bond once, so pack it with ``one_direction=True``."""
-    # Indexing is about twice as fast as iterating over GetAtoms() and GetBonds().
+    # Indexing is faster than iterating over GetAtoms() and GetBonds().
     atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
     if not atoms:
         raise ValueError("the molecule has no atoms")

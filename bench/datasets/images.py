@@ -1,0 +1,85 @@
+"""Handwritten digits as superpixel graphs: MNIST, and the small set that comes with scikit-learn."""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import math
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from bench.datasets.cache import file_digest
+from bench.datasets.folder import DataFile, DataFolder
+from bench.datasets.superpixels import Superpixels, cached_superpixels
+
+MAX_IDX_BYTES = 1 << 28
+_MNIST_HOME = "https://ossci-datasets.s3.amazonaws.com/mnist"
+
+
+def _unpacked(path: Path) -> bytes:
+    # Some browsers unpack a download and keep its name.
+    with path.open("rb") as file:
+        is_packed = file.read(2) == b"\x1f\x8b"
+    try:
+        with gzip.open(path) if is_packed else path.open("rb") as stream:
+            content = stream.read(MAX_IDX_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"{path} is damaged ({error})") from None
+    if len(content) > MAX_IDX_BYTES:
+        raise ValueError(f"{path} expands past the limit of {MAX_IDX_BYTES:,} bytes")
+    return content
+
+
+def idx_digest(path: Path) -> str:
+    """The SHA-256 of the unpacked file, since copies differ in their gzip wrappers."""
+    return hashlib.sha256(_unpacked(path)).hexdigest()
+
+
+MNIST_IMAGES = DataFile(
+    "mnist/t10k-images-idx3-ubyte.gz",
+    f"{_MNIST_HOME}/t10k-images-idx3-ubyte.gz",
+    "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7",
+    idx_digest,
+)
+MNIST_LABELS = DataFile(
+    "mnist/t10k-labels-idx1-ubyte.gz",
+    f"{_MNIST_HOME}/t10k-labels-idx1-ubyte.gz",
+    "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2",
+    idx_digest,
+)
+
+
+def read_idx(file: DataFile, path: Path) -> np.ndarray:
+    """The bytes of a known file in MNIST's idx format, in their shape."""
+    file.verify(path)
+    content = _unpacked(path)
+    shape = np.frombuffer(content, ">u4", count=content[3], offset=4).tolist()
+    return np.frombuffer(content[-math.prod(shape) :], np.uint8).reshape(shape)
+
+
+def mnist_superpixels(data: DataFolder) -> Superpixels:
+    """MNIST's 10,000 test images, with at most 75 nodes each. No scenario needs more."""
+    images, labels = data.fetch(MNIST_IMAGES), data.fetch(MNIST_LABELS)
+    return cached_superpixels(
+        "mnist",
+        (file_digest(images), file_digest(labels)),
+        lambda: (read_idx(MNIST_IMAGES, images), read_idx(MNIST_LABELS, labels)),
+        max_nodes=75,
+    )
+
+
+def digit_superpixels() -> Superpixels:
+    """scikit-learn's 1,797 digits, enlarged from 8 to 24 pixels square, with at most 36 nodes each."""
+
+    def load() -> tuple[np.ndarray, np.ndarray]:
+        from scipy.ndimage import zoom
+        from sklearn.datasets import load_digits
+
+        digits = load_digits()
+        enlarged = [zoom(image, 3, order=1, mode="nearest", grid_mode=True) for image in digits.images]
+        # The offset keeps exact halves away from the rounding boundary, where machines could disagree.
+        return np.rint(np.array(enlarged) * (255 / 16) + 1e-6).astype(np.uint8), digits.target
+
+    return cached_superpixels("digits", "24 pixels", load, max_nodes=36)
