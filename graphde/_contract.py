@@ -46,6 +46,7 @@ class Method(_ParametersFromAnnotations):
         self._forget()
         check_number("seed", self.seed, 0, whole=True)
         train = pack(graphs, y)
+        self.featuriser_ = getattr(train, "featuriser", None)  # set by graphde.read, for saved models
         self.n_features_in_ = train.x.shape[1]
         self.has_node_labels_ = train.node_label is not None
         try:
@@ -121,6 +122,10 @@ def check_choice(name: str, value: Any, choices: Any) -> None:
 def check_number(name: str, value: Any, low: float, below: float = np.inf, *, whole: bool = False) -> None:
     """Refuse a parameter outside ``low <= value < below``."""
     number: Any = value
-    if isinstance(value, bool) or not isinstance(value, Integral if whole else Real) or not low <= number < below:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral if whole else Real)
+        or not low <= number < below
+    ):
         limit = "" if below == np.inf else f" and below {below}"
         raise ValueError(f"{name} must be a {'whole ' * whole}number of at least {low}{limit}, not {value!r}")

@@ -15,3 +15,11 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("needs real data: set GRAPHDE_DATA to a folder of data sets")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache_and_no_network(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRAPHDE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("GRAPHDE_OFFLINE", "1")
+        yield

@@ -1,0 +1,14 @@
+"""DropEdge (Rong, Huang, Xu & Huang, ICLR 2020).
+
+At each training step, every undirected edge is removed with probability ``drop_edge``. Prediction sees
+the whole graph.
+"""
+
+from graphde import Classifier, method
+
+
+@method("dropedge", label="DropEdge")
+class DropEdge(Classifier):
+    """The shared backbone, trained on graphs that lose random edges."""
+
+    drop_edge: float = 0.2

@@ -1,0 +1,80 @@
+"""The backbones on the fast engine."""
+
+import numpy as np
+from torch import Tensor
+
+from graphde._backbone import GRAND_ORDER, LAYERS, MIN_SCORE, Backbone
+from graphde._engine.attention import attend, attend_before_product
+from graphde._engine.dense import linear, project
+from graphde._engine.pooling import pool
+from graphde._engine.propagation import propagate, smooth
+from graphde._engine.selection import select
+from graphde._engine.tape import Chain, Result, differentiable
+from graphde._graphs import Graphs
+
+
+def forward(
+    backbone: Backbone, weights: Tensor, batch: Graphs, node_weight: np.ndarray | None, embed: bool = False
+) -> Tensor:
+    """The logits, or with ``embed`` the last layer's input. A ``node_weight`` switches GRAND's smoothing on."""
+
+    def operation(flat: np.ndarray) -> Result:
+        chain = Chain(backbone.layout, flat, batch)
+        chain.apply(project, "conv0.weight")
+        if node_weight is not None:  # linear in the nodes, so it may follow the projection
+            chain.apply(smooth, batch=batch, node_weight=node_weight, order=GRAND_ORDER)
+        graphs = batch
+        for layer in range(LAYERS - 1):
+            graphs = _hidden_layer(chain, backbone.name, layer, graphs)
+        _last_layer(chain, backbone, graphs)
+        chain.apply(linear, "hidden.weight", "hidden.bias", relu=True)
+        if not embed:
+            chain.apply(linear, "output.weight", "output.bias")
+        return chain.value, chain.pullback
+
+    return differentiable(operation, weights)
+
+
+def _convolve(chain: Chain, name: str, layer: int, batch: Graphs, relu: bool) -> None:
+    """A convolution, short of GIN's second linear layer."""
+    conv = f"conv{layer}"
+    if layer:
+        chain.apply(linear, f"{conv}.weight")
+    if name == "gat":
+        chain.apply(attend, f"{conv}.attention", f"{conv}.bias", batch=batch, relu=relu)
+    else:
+        chain.apply(propagate, f"{conv}.bias", batch=batch, normalise=name == "gcn", relu=relu)
+
+
+def _hidden_layer(chain: Chain, name: str, layer: int, batch: Graphs) -> Graphs:
+    _convolve(chain, name, layer, batch, relu=True)
+    if name not in ("gcn", "gat"):
+        chain.apply(linear, f"mlp{layer}.weight", f"mlp{layer}.bias", relu=True)
+    if name not in ("topk", "sag"):
+        return batch
+    names = [f"select{layer}.direction", *([f"select{layer}.gain"] if name == "sag" else [])]
+    return chain.apply(select, *names, batch=batch, min_score=MIN_SCORE)
+
+
+def _last_layer(chain: Chain, backbone: Backbone, batch: Graphs) -> None:
+    """The last convolution and the pool.
+
+    It ends in an affine map, which commutes with a mean. Pooling first does that product once a graph
+    instead of once a node.
+    """
+    name, layer = backbone.name, LAYERS - 1
+    affine = f"conv{layer}" if name in ("gcn", "gat") else f"mlp{layer}"
+    pool_first = backbone.pool == "mean"
+    if name not in ("gcn", "gat"):
+        _convolve(chain, name, layer, batch, relu=True)
+        if not pool_first:
+            chain.apply(linear, f"{affine}.weight", f"{affine}.bias")
+    elif not pool_first:
+        _convolve(chain, name, layer, batch, relu=False)
+    elif name == "gat":
+        chain.apply(attend_before_product, f"{affine}.weight", f"{affine}.attention", batch=batch)
+    else:
+        chain.apply(propagate, batch=batch, normalise=True)
+    chain.apply(pool, batch=batch, how=backbone.pool)
+    if pool_first:
+        chain.apply(linear, f"{affine}.weight", f"{affine}.bias")

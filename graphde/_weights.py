@@ -1,0 +1,44 @@
+"""A network's weights as one flat vector, which both engines read and one optimiser step updates."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+
+class Layout:
+    """Where each named weight lies in the vector. Matrices are inputs by outputs."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._places: dict[str, tuple[slice, tuple[int, ...]]] = {}
+        self._bounds: dict[str, float] = {}
+
+    def add(self, name: str, shape: tuple[int, ...], bound: float) -> None:
+        """Add a weight that starts uniform on ``[-bound, bound]``."""
+        count = math.prod(shape)
+        self._places[name] = slice(self.size, self.size + count), shape
+        self._bounds[name] = bound
+        self.size += count
+
+    def add_glorot(self, name: str, inputs: int, outputs: int) -> None:
+        """Add a matrix that starts as those of PyTorch Geometric's GCN and GAT layers do."""
+        self.add(name, (inputs, outputs), math.sqrt(6 / (inputs + outputs)))
+
+    def add_linear(self, name: str, inputs: int, outputs: int) -> None:
+        """Add a matrix and a bias that start as those of ``torch.nn.Linear`` do."""
+        self.add(f"{name}.weight", (inputs, outputs), inputs**-0.5)
+        self.add(f"{name}.bias", (outputs,), inputs**-0.5)
+
+    def initial(self, rng: np.random.Generator) -> np.ndarray:
+        """Random starting weights."""
+        flat = np.empty(self.size, np.float32)
+        for name, weight in self.split(flat).items():
+            weight[...] = rng.uniform(-self._bounds[name], self._bounds[name], weight.shape)
+        return flat
+
+    def split(self, flat: Any) -> dict[str, Any]:
+        """Views, by name, into a flat array or tensor."""
+        if flat.shape != (self.size,):
+            raise ValueError(f"the network has {self.size} weights, not {len(flat)}: fit it again")
+        return {name: flat[place].reshape(shape) for name, (place, shape) in self._places.items()}
