@@ -7,14 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from graphde._calibration import Calibration, calibrate
     from graphde._contract import Detector, Method
     from graphde._embedding import EmbeddingDetector
     from graphde._errors import Declined, EdgeWarning
     from graphde._graphs import Graphs
     from graphde._packing import pack
+    from graphde._readers.reading import read
+    from graphde._saving import load, save
 
 # Imported on first use, because torch and scikit-learn take seconds to load.
 _HOMES = {
+    "Calibration": "_calibration",
     "Classifier": "_classifier",
     "Declined": "_errors",
     "Detector": "_contract",
@@ -23,8 +27,12 @@ _HOMES = {
     "GraphDE": "_graphde",
     "Graphs": "_graphs",
     "Method": "_contract",
+    "calibrate": "_calibration",
+    "load": "_saving",
     "method": "_registry",
     "pack": "_packing",
+    "read": "_readers.reading",
+    "save": "_saving",
     "scenario": "_registry",
 }
 
