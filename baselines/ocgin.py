@@ -1,0 +1,106 @@
+"""OCGIN: deep one-class learning with a graph isomorphism network.
+
+Zhao and Akoglu, "On Using Classification Datasets to Evaluate Graph Outlier Detection: Peculiar
+Observations and New Insights", Big Data 2021.
+
+    score(G) = || f(G) - c ||^2,    f(G) = sum_{l = 0..L} mean_v h_l(v)
+    h_0 = BN(X W),    h_l = BN(ReLU(MLP_l((A + I) h_{l-1})))
+
+The loss is the mean score. c is the untrained network's mean embedding, and stays fixed. Nothing has a
+bias or a shift, which would let f equal c for every graph.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import batch_norm
+
+from baselines._network_detector import NetworkDetector, Weights
+from graphde._contract import check_number
+from graphde._engine.adam import Adam
+from graphde._engine.autograd import linear, neighbour_sum, pool, project
+from graphde._graphs import Graphs
+from graphde._registry import method
+
+MOMENTUM = 0.1
+
+
+@method("ocgin", label="OCGIN")
+class OCGIN(NetworkDetector):
+    """The squared distance of a graph's GIN embedding from a fixed centre.
+
+    Parameters:
+        layers: L, the number of GIN layers.
+        hidden: Their width.
+        max_epochs: Epochs of training, after the pass that sets the centre.
+
+    Attributes:
+        spread_: The root mean square distance of the last batch's embeddings from their mean.
+            It falls to 0 if the network collapses to a constant.
+    """
+
+    layers: int = 5
+    hidden: int = 128
+    max_epochs: int = 24
+    batch_size: int = 32
+    learning_rate: float = 1e-3
+    weight_decay: float = 5e-4
+
+    def _train(self, graphs: Graphs, random: np.random.Generator) -> Weights:
+        check_number("layers", self.layers, 1, whole=True)
+        check_number("hidden", self.hidden, 1, whole=True)
+        check_number("weight_decay", self.weight_decay, 0)
+        weights = self._initial_weights(random)
+        trained = list(weights.values())
+        self._start_schedule(graphs, trained)
+        weights["mean"] = self._tensor(np.zeros((self.layers + 1, self.hidden)))
+        weights["variance"] = self._tensor(np.ones((self.layers + 1, self.hidden)))
+
+        with torch.no_grad():
+            # Plain averages at first, so that a short schedule keeps nothing of the arbitrary 0 and 1.
+            sums = [
+                self._embed(weights, graphs[chosen], max(MOMENTUM, 1 / step)).sum(dim=0)
+                for step, chosen in enumerate(self._batches(graphs, random), 1)
+            ]
+            weights["centre"] = torch.stack(sums).sum(dim=0) / len(graphs)
+
+        optimiser = Adam(trained, self.learning_rate, self.weight_decay)
+        for _ in range(self.n_epochs_):
+            total = 0.0
+            for chosen in self._batches(graphs, random):
+                embeddings = self._embed(weights, graphs[chosen], MOMENTUM)
+                loss = (embeddings - weights["centre"]).square().sum(dim=1).mean()
+                loss.backward()
+                optimiser.step()
+                total += loss.item() * len(chosen)
+            self.losses_.append(total / len(graphs))
+        self.spread_ = embeddings.detach().var(dim=0, correction=0).sum().sqrt().item()
+        return weights
+
+    def _network_scores(self, weights: Weights, batch: Graphs) -> Tensor:
+        return (self._embed(weights, batch) - weights["centre"]).square().sum(dim=1)
+
+    def _initial_weights(self, random: np.random.Generator) -> Weights:
+        def matrix(inputs: int) -> Tensor:
+            return self._tensor(random.uniform(-1, 1, (self.hidden, inputs)) / np.sqrt(inputs))
+
+        weights = {"input": matrix(self.inputs_.width), "scale0": self._tensor(np.ones(self.hidden))}
+        for level in range(1, self.layers + 1):
+            weights[f"inner{level}"], weights[f"outer{level}"] = matrix(self.hidden), matrix(self.hidden)
+            weights[f"scale{level}"] = self._tensor(np.ones(self.hidden))
+        return weights
+
+    def _embed(self, weights: Weights, batch: Graphs, momentum: float = 0.0) -> Tensor:
+        """f(G). With a momentum, BN uses this batch's statistics and updates the stored ones."""
+        training = momentum > 0 and len(batch.x) > 1
+
+        def normalised(h: Tensor, level: int) -> Tensor:
+            mean, variance = weights["mean"][level], weights["variance"][level]
+            return batch_norm(h, mean, variance, weights[f"scale{level}"], None, training, momentum)
+
+        total = h = normalised(project(batch, weights["input"]), 0)
+        for level in range(1, len(weights["mean"])):
+            h = linear(neighbour_sum(h, batch), weights[f"inner{level}"], relu=True)
+            h = normalised(linear(h, weights[f"outer{level}"], relu=True), level)
+            total = total + h
+        return pool(total, batch, "mean")
