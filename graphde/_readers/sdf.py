@@ -77,8 +77,6 @@ def _molecule(block: str) -> object:
     declared = re.search(r"^M  V30 COUNTS +([0-9]{1,18})", block, re.MULTILINE)
     if declared and int(declared[1]) > MAX_ATOMS:
         raise ValueError(f"it has {int(declared[1]):,} atoms; the limit is {MAX_ATOMS:,}")
-    # The title is left out because RDKit reads some titles as other formats' marks.
-    block = "\n" + block.partition("\n")[2].encode("ascii", "replace").decode()
     with rdBase.BlockLogs():
         try:
             if (molecule := Chem.MolFromMolBlock(block)) is not None:

@@ -16,7 +16,7 @@ from graphde._errors import Declined
 from graphde._graphs import Graphs
 from graphde._registry import create_method, method_entry, name_of
 from graphde._saving.container import ARRAY_KINDS
-from graphde._saving.validation import check_graphs
+from graphde._saving.validation import check_graphs, check_inputs
 from graphde._storable import STORABLE
 
 MAX_DEPTH = 50
@@ -193,12 +193,15 @@ def _new_method(name: str, revision: int, params: dict[str, Any], named: Any) ->
         raise Unavailable(
             f"it needs revision {revision} of {name}, newer than the {installed} installed; upgrade"
         )
-    return create_method(name, **named(params))
+    # The machine that trained the model may have had a GPU that this one lacks.
+    on_cpu = {"device": "cpu"} if isinstance(params.get("device"), str) else {}
+    return create_method(name, **{**named(params), **on_cpu})
 
 
 def _with_state(method: Any, state: dict[str, Any]) -> Any:
     for name in state:
         if name.startswith("__") or inspect.isroutine(getattr(type(method), name, None)):
             raise ValueError(f"{name!r} cannot be fitted state")
+    check_inputs(state)
     vars(method).update(state)
     return method

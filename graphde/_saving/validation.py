@@ -1,14 +1,27 @@
-"""The invariants of packed graphs, which the compiled kernels rely on without checking."""
+"""The invariants that the compiled kernels rely on without checking."""
+
+from typing import Any
 
 import numpy as np
 
 from graphde._graphs import Graphs
+from graphde._inputs import NodeInputs
 
 
 def check_graphs(graphs: Graphs) -> None:
     """Refuse arrays that :func:`graphde.pack` could not have made."""
     if problem := _problem(graphs):
         raise ValueError(f"its graphs are inconsistent: {problem}")
+
+
+def check_inputs(state: dict[str, Any]) -> None:
+    """Refuse a method that would accept graphs of another width than its network reads."""
+    for inputs in state.values():
+        if isinstance(inputs, NodeInputs) and "n_features_in_" in state:
+            features = (state["n_features_in_"],)
+            flat = inputs.vocabulary is None or inputs.vocabulary.ndim == 1
+            if not (inputs.shift.shape == inputs.scale.shape == features and flat):
+                raise ValueError("its node inputs do not fit its number of features")
 
 
 def _divides(boundaries: np.ndarray, total: int) -> bool:
