@@ -22,8 +22,6 @@ from graphde._engine.autograd import linear, neighbour_sum, pool, project
 from graphde._graphs import Graphs
 from graphde._registry import method
 
-MOMENTUM = 0.1
-
 
 @method("ocgin", label="OCGIN")
 class OCGIN(NetworkDetector):
@@ -35,7 +33,7 @@ class OCGIN(NetworkDetector):
         max_epochs: Epochs of training, after the pass that sets the centre.
 
     Attributes:
-        spread_: The root mean square distance of the last batch's embeddings from their mean.
+        spread_: The root mean square distance of the training embeddings from their mean.
             It falls to 0 if the network collapses to a constant.
     """
 
@@ -56,26 +54,31 @@ class OCGIN(NetworkDetector):
         weights["mean"] = self._tensor(np.zeros((self.layers + 1, self.hidden)))
         weights["variance"] = self._tensor(np.ones((self.layers + 1, self.hidden)))
 
-        with torch.no_grad():
-            # Plain averages at first, so that a short schedule keeps nothing of the arbitrary 0 and 1.
-            sums = [
-                self._embed(weights, graphs[chosen], max(MOMENTUM, 1 / step)).sum(dim=0)
-                for step, chosen in enumerate(self._batches(graphs, random), 1)
-            ]
-            weights["centre"] = torch.stack(sums).sum(dim=0) / len(graphs)
+        weights["centre"] = self._survey(weights, graphs, random).mean(dim=0)
 
         optimiser = Adam(trained, self.learning_rate, self.weight_decay)
         for _ in range(self.n_epochs_):
             total = 0.0
             for chosen in self._batches(graphs, random):
-                embeddings = self._embed(weights, graphs[chosen], MOMENTUM)
+                embeddings = self._embed(weights, graphs[chosen], training=True)
                 loss = (embeddings - weights["centre"]).square().sum(dim=1).mean()
                 loss.backward()
                 optimiser.step()
                 total += loss.item() * len(chosen)
             self.losses_.append(total / len(graphs))
-        self.spread_ = embeddings.detach().var(dim=0, correction=0).sum().sqrt().item()
+        # Running averages would lag behind the weights, and make even training graphs look unfamiliar.
+        self.spread_ = self._survey(weights, graphs, random).var(dim=0, correction=0).sum().sqrt().item()
         return weights
+
+    @torch.no_grad()
+    def _survey(self, weights: Weights, graphs: Graphs, random: np.random.Generator) -> Tensor:
+        """Embed shuffled batches as in training, and store BN's statistics, averaged over their nodes."""
+        embeddings, nodes = [], 0
+        for chosen in self._batches(graphs, random):
+            batch = graphs[chosen]
+            nodes += len(batch.x)
+            embeddings.append(self._embed(weights, batch, training=True, momentum=len(batch.x) / nodes))
+        return torch.cat(embeddings)
 
     def _network_scores(self, weights: Weights, batch: Graphs) -> Tensor:
         return (self._embed(weights, batch) - weights["centre"]).square().sum(dim=1)
@@ -90,9 +93,11 @@ class OCGIN(NetworkDetector):
             weights[f"scale{level}"] = self._tensor(np.ones(self.hidden))
         return weights
 
-    def _embed(self, weights: Weights, batch: Graphs, momentum: float = 0.0) -> Tensor:
-        """f(G). With a momentum, BN uses this batch's statistics and updates the stored ones."""
-        training = momentum > 0 and len(batch.x) > 1
+    def _embed(
+        self, weights: Weights, batch: Graphs, training: bool = False, momentum: float = 0.0
+    ) -> Tensor:
+        """f(G). In training BN uses this batch's statistics, and moves the stored ones by ``momentum``."""
+        training = training and len(batch.x) > 1
 
         def normalised(h: Tensor, level: int) -> Tensor:
             mean, variance = weights["mean"][level], weights["variance"][level]

@@ -50,7 +50,7 @@ def test_ocgin_trains_like_stock_layers():
 
     centre = embed(train).mean(dim=0).detach()
     for norm in norms:
-        norm.momentum, norm.bias.requires_grad = 0.1, False
+        norm.bias.requires_grad = False
     optimiser = torch.optim.Adam(network.parameters(), 1e-3, weight_decay=5e-4)
     for expected in model.losses_:
         optimiser.zero_grad()
@@ -58,6 +58,7 @@ def test_ocgin_trains_like_stock_layers():
         loss.backward()
         optimiser.step()
         assert loss.item() == pytest.approx(expected, rel=1e-3)
+    assert model.spread_ == pytest.approx(torch.pdist(embed(train)).norm().item() / len(train), rel=1e-3)
     network.eval()
     np.testing.assert_allclose(
         model.ood_score(test), (embed(test) - centre).square().sum(1).detach(), rtol=2e-3
