@@ -7,7 +7,7 @@ from typing import Any
 from graphde._weights import Layout
 
 BACKBONES = ("gcn", "gat", "gin", "topk", "sag")
-POOLS = ("mean", "max", "sum")
+POOLS = ("mean", "max")
 LAYERS = 3
 MIN_SCORE = 0.001  # of TopK and SAG pooling
 GRAND_ORDER = 2

@@ -49,7 +49,7 @@ def hold_out(targets: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray,
 
 
 def roc_auc(targets: np.ndarray, scores: np.ndarray) -> float:
-    """The area under the ROC curve for class 1. scikit-learn's checks would cost more than an epoch's step."""
+    """The area under the ROC curve for class 1. scikit-learn's checks cost more than a step."""
     positive = targets == 1
     positives, negatives = positive.sum(), (~positive).sum()
     if not positives or not negatives:

@@ -21,7 +21,7 @@ _TERMS_A_CHUNK = 100_000
 
 
 class Terms(NamedTuple):
-    """Graph ``g``'s likelihood sums ``on_edge log p + on_gap log(1 - p)`` over ``term_ptr[g]:term_ptr[g + 1]``.
+    """Graph ``g`` sums ``on_edge log p + on_gap log(1 - p)`` over ``term_ptr[g]:term_ptr[g + 1]``.
 
     ``ends`` (terms by 2) indexes the kinds' inputs ``x`` and ``node_label``. ``weights`` is ``on_edge``
     above ``on_gap``.

@@ -57,7 +57,7 @@ def train(model: Any, task: Task, rng: np.random.Generator) -> Outcome:
     optimiser = Adam(task.parameters, model.learning_rate)
     tensors = [tensor.detach() for tensor in (*task.parameters, *task.state)]
     observer = _observer.get()
-    best_epoch, best_score, best_values = None, -np.inf, tensors
+    best_epoch, best_score, best_values, last_gain = None, -np.inf, tensors, 0
     for epoch in range(model.max_epochs):
         run_epoch(model, task, optimiser, epoch, rng)
         if not all(parameter.isfinite().all() for parameter in task.parameters):
@@ -70,8 +70,11 @@ def train(model: Any, task: Task, rng: np.random.Generator) -> Outcome:
             continue
         score = task.validate()
         if best_epoch is None or score > best_score:
+            last_gain = epoch
+        # A tie goes to the later epoch: once accuracy saturates, other parts of a model are still learning.
+        if best_epoch is None or score >= best_score:
             best_epoch, best_score, best_values = epoch, score, [tensor.clone() for tensor in tensors]
-        elif epoch - best_epoch >= model.patience:
+        if epoch - last_gain >= model.patience:
             break
     for tensor, best in zip(tensors, best_values, strict=True):
         tensor.copy_(best)

@@ -9,7 +9,7 @@ class TrainingParameters(Method):
 
     Parameters:
         backbone: ``gcn``, ``gat``, ``gin``, ``topk`` or ``sag``.
-        pool: ``mean``, ``max`` or ``sum`` over a graph's nodes.
+        pool: ``mean`` or ``max`` over a graph's nodes.
         width: Of the three convolutions.
         learning_rate, batch_size, max_epochs: Of Adam.
         patience: Stop after this many epochs without a better validation score.

@@ -1,36 +1,56 @@
-"""GAT's attention over each node and its neighbours, with one head."""
+"""GAT's attention over each node and its neighbours, with one head.
+
+The weight of source j at target i is ``exp(LeakyReLU(s_j + t_i))``. On either side of 0 that is a factor
+of j times a factor of i, so exponentials are taken once a node, not once an edge. Summing the two sides
+apart also gives the gradients of s and t, and since graphs are undirected, the backward pass is the
+same gather with the roles swapped. A graph whose s spread too far for float32 factors is *steep*, and
+gets an exponential for each edge.
+"""
 
 import numpy as np
+from numba import njit
 
-from graphde._engine.rows import empty, kernel, load, maximum, rows, store, total, where_positive, zero_row
+from graphde._engine.rows import (
+    bare_kernel,
+    empty,
+    kernel,
+    load,
+    maximum,
+    rows,
+    store,
+    total,
+    where_positive,
+    zero_row,
+)
 from graphde._engine.tape import Result
 from graphde._graphs import Graphs
 
-_NEGATIVE_SLOPE = np.float32(0.2)
+_SLOPE = np.float32(0.2)
+_STEEP = 40
+# What each node brings as a source, and as a target: its logit, its factors above and below 0, what a steep
+# graph subtracts inside the exponential, and a number to be summed under the same weights as the rows.
+_LOGIT, _ABOVE, _BELOW, _SHIFT, _RIDER = range(5)
 
 
 def attend(
     z: np.ndarray, attention: np.ndarray, bias: np.ndarray | None = None, *, batch: Graphs, relu: bool = False
 ) -> Result:
     """``sum_j softmax_j(LeakyReLU(attention[0] . z_j + attention[1] . z_i)) z_j + bias``."""
-    graph = batch.node_ptr, batch.edge_ptr, batch.neighbours
+    structure = batch.node_ptr, batch.edge_ptr, batch.neighbours
     shift = np.zeros(z.shape[1], np.float32) if bias is None else bias
-    z_rows = rows(z)
-    ends, of_edge, of_self = _shifted_logits(*graph, z_rows, rows(attention))
-    np.exp(of_edge, out=of_edge)  # NumPy's is vectorised; Numba's is not
-    np.exp(of_self, out=of_self)
-    out = empty(*z.shape)
-    norms = _weighted_mean(*graph, of_edge, of_self, z_rows, rows(shift), relu, rows(out))
+    z_rows, attention_rows = rows(z), rows(attention)
+    roles, steep = _exponents(*structure, z_rows, attention_rows)
+    np.exp(roles[:, _ABOVE : _BELOW + 1], out=roles[:, _ABOVE : _BELOW + 1])  # vectorised, unlike Numba's
+    out, tilt = empty(*z.shape), empty(*z.shape)
+    arguments = *structure, roles, steep, z_rows, rows(shift), relu, rows(out), rows(tilt)
+    _forward(*arguments)
 
     def pullback(gradient: np.ndarray) -> tuple[np.ndarray, ...]:
-        of_z, of_attention, of_bias = empty(*z.shape), np.empty_like(attention), np.empty_like(shift)
-        _backward(
-            *graph,
-            *(ends, of_edge, of_self, norms),
-            *(z_rows, rows(attention), rows(out), relu, rows(gradient)),
-            *(rows(of_z), rows(of_attention), rows(of_bias)),
-        )
-        return of_z, of_attention, of_bias
+        gradients = empty(*z.shape), np.zeros_like(attention), np.zeros_like(shift)
+        largest = batch.node_counts.max()
+        scratch = rows(empty(largest, z.shape[1])), np.empty(largest, np.float32)
+        _backward(*arguments, attention_rows, rows(gradient), *scratch, *map(rows, gradients))
+        return gradients
 
     return out, pullback
 
@@ -50,134 +70,151 @@ def attend_before_product(
 
 @kernel
 def _leaky(logit: np.float32) -> np.float32:
-    return max(logit, _NEGATIVE_SLOPE * logit)
+    return max(logit, _SLOPE * logit)
 
 
 @kernel
-def _shifted_logits(
+def _exponents(
     node_ptr: np.ndarray, edge_ptr: np.ndarray, neighbours: np.ndarray, z: np.ndarray, attention: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    ends = np.empty((2, len(z)), np.float32)
-    source, target = ends[0], ends[1]
-    of_edge, of_self = np.empty(len(neighbours), np.float32), np.empty(len(z), np.float32)
-    for node in range(len(z)):
-        source[node] = total(load(z, node) * load(attention, 0))
-        target[node] = total(load(z, node) * load(attention, 1))
-    for graph in range(len(node_ptr) - 1):
-        first, last = node_ptr[graph], node_ptr[graph + 1]
-        lowest = highest = source[first]
+) -> tuple[np.ndarray, np.ndarray]:
+    roles, steep = np.zeros((2, 5, len(z)), np.float32), np.empty(len(node_ptr) - 1, np.bool_)
+    source, target = roles[0], roles[1]
+    for graph in range(len(steep)):
+        first, last = np.uint64(node_ptr[graph]), np.uint64(node_ptr[graph + 1])
+        lowest, highest = np.float32(np.inf), np.float32(-np.inf)
         for node in range(first, last):
-            lowest, highest = min(lowest, source[node]), max(highest, source[node])
+            logit = source[_LOGIT, node] = total(load(z, node) * load(attention, 0))
+            target[_LOGIT, node] = total(load(z, node) * load(attention, 1))
+            source[_RIDER, node] = 1
+            lowest, highest = min(lowest, logit), max(highest, logit)
+        steep[graph] = highest - lowest > _STEEP
+        if steep[graph]:
+            for node in range(first, last):
+                top = source[_LOGIT, node]
+                for edge in range(edge_ptr[node], edge_ptr[np.int64(node) + 1]):
+                    top = max(top, source[_LOGIT, np.int64(first) + neighbours[edge]])
+                target[_SHIFT, node] = _leaky(top + target[_LOGIT, node])
+            continue
         for node in range(first, last):
-            start, stop = np.uint64(edge_ptr[node]), np.uint64(edge_ptr[node + 1])
-            # The graph's highest logit is a safe shift unless the exponentials could underflow.
-            top = highest
-            if highest - lowest > 30:
-                top = source[node]
-                for edge in range(start, stop):
-                    top = max(top, source[np.uint64(first + neighbours[edge])])
-            own = target[node]
-            top = _leaky(top + own)
-            of_self[node] = min(_leaky(source[node] + own) - top, np.float32(0))
-            for edge in range(start, stop):
-                logit = _leaky(source[np.uint64(first + neighbours[edge])] + own)
-                of_edge[edge] = min(logit - top, np.float32(0))
-    return ends, of_edge, of_self
+            source[_ABOVE, node] = source[_LOGIT, node] - highest
+            source[_BELOW, node] = _SLOPE * source[_ABOVE, node]
+            gap = (np.float32(1) - _SLOPE) * (highest + target[_LOGIT, node])
+            target[_ABOVE, node], target[_BELOW, node] = min(gap, np.float32(0)), min(-gap, np.float32(0))
+    return roles, steep
 
 
-@kernel
-def _weighted_mean(
+@njit(inline="always")
+def _weights(own: np.ndarray, node: int, others: np.ndarray, other: np.uint64, steep: bool) -> tuple:
+    """The other node's factors, with that of the side that the pair is not on set to 0."""
+    logit = own[_LOGIT, node] + others[_LOGIT, other]
+    above = np.float32(logit > 0)
+    weights = above * others[_ABOVE, other], (np.float32(1) - above) * others[_BELOW, other]
+    if steep:
+        size = np.exp(min(_leaky(logit) - (own[_SHIFT, node] + others[_SHIFT, other]), np.float32(0)))
+        weights = weights[0] * size, weights[1] * size
+    return weights
+
+
+@njit(inline="always")
+def _gather(
+    edge_ptr: np.ndarray,
+    neighbours: np.ndarray,
+    first: int,
+    node: int,
+    own: np.ndarray,
+    others: np.ndarray,
+    steep: bool,
+    values: np.ndarray,
+    base: int,
+) -> tuple:
+    """Weighted sums over a node and its neighbours, of rows and of riders, above and below 0."""
+    up, down = _weights(own, node, others, np.uint64(node), steep)
+    row, rider = load(values, base + node - first), others[_RIDER, node]
+    above, below, rider_above, rider_below = row * up, row * down, rider * up, rider * down
+    for edge in range(np.uint64(edge_ptr[node]), np.uint64(edge_ptr[node + 1])):
+        other = np.uint64(first + neighbours[edge])
+        up, down = _weights(own, node, others, other, steep)
+        row, rider = load(values, base + neighbours[edge]), others[_RIDER, other]
+        above += row * up
+        below += row * down
+        rider_above += rider * up
+        rider_below += rider * down
+    return above, below, rider_above, rider_below
+
+
+@bare_kernel
+def _forward(
     node_ptr: np.ndarray,
     edge_ptr: np.ndarray,
     neighbours: np.ndarray,
-    of_edge: np.ndarray,
-    of_self: np.ndarray,
+    roles: np.ndarray,
+    steep: np.ndarray,
     z: np.ndarray,
     bias: np.ndarray,
     relu: bool,
     out: np.ndarray,
-) -> np.ndarray:
-    norms = np.empty(len(z), np.float32)
-    shift = load(bias, 0)
-    for graph in range(len(node_ptr) - 1):
-        first = node_ptr[graph]
+    tilt: np.ndarray,
+) -> None:
+    """Also divides the targets' factors by the softmax's denominator, and sets ``tilt = d out / d t``."""
+    source, target = roles[0], roles[1]
+    for graph in range(len(steep)):
+        first, is_steep = node_ptr[graph], steep[graph]
         for node in range(first, node_ptr[graph + 1]):
-            weight = of_self[node]
-            summed = load(z, node) * weight
-            for edge in range(np.uint64(edge_ptr[node]), np.uint64(edge_ptr[node + 1])):
-                summed += load(z, first + neighbours[edge]) * of_edge[edge]
-                weight += of_edge[edge]
-            norms[node] = np.float32(1) / max(weight, np.float32(1e-30))
-            summed = summed * norms[node] + shift
-            store(out, node, maximum(summed, 0) if relu else summed)
-    return norms
+            above, below, weight_above, weight_below = _gather(
+                edge_ptr, neighbours, first, node, target, source, is_steep, z, first
+            )
+            up, down = target[_ABOVE, node], target[_BELOW, node]
+            norm = np.float32(1) / max(up * weight_above + down * weight_below, np.float32(1e-30))
+            up, down = target[_ABOVE, node], target[_BELOW, node] = up * norm, down * norm
+            mean = above * up + below * down
+            store(tilt, node, (above - mean * weight_above) * ((np.float32(1) - _SLOPE) * up))
+            mean += load(bias, 0)
+            store(out, node, maximum(mean, 0) if relu else mean)
 
 
-@kernel
+@bare_kernel
 def _backward(
     node_ptr: np.ndarray,
     edge_ptr: np.ndarray,
     neighbours: np.ndarray,
-    ends: np.ndarray,
-    of_edge: np.ndarray,
-    of_self: np.ndarray,
-    norms: np.ndarray,
+    roles: np.ndarray,
+    steep: np.ndarray,
     z: np.ndarray,
-    attention: np.ndarray,
-    out: np.ndarray,
+    bias: np.ndarray,
     relu: bool,
+    out: np.ndarray,
+    tilt: np.ndarray,
+    attention: np.ndarray,
     gradient: np.ndarray,
+    gated: np.ndarray,
+    of_target: np.ndarray,
     of_z: np.ndarray,
     of_attention: np.ndarray,
     of_bias: np.ndarray,
 ) -> None:
-    # With pull_j = alpha_j (gradient . z_j), logit j gets slope_j (pull_j - alpha_j sum(pull)).
-    source, target = ends[0], ends[1]
-    of_source, of_target = np.zeros(len(z), np.float32), np.empty(len(z), np.float32)
-    pulls = np.empty(len(z), np.float32)
-    one = np.float32(1)
-    for row in range(2):
-        store(of_attention, row, zero_row(z))
-    store(of_bias, 0, zero_row(z))
-    for graph in range(len(node_ptr) - 1):
-        first, last = node_ptr[graph], node_ptr[graph + 1]
-        for node in range(first, last):
-            store(of_z, node, zero_row(z))
+    source, target = roles[0], roles[1]
+    for graph in range(len(steep)):
+        first, last, is_steep = node_ptr[graph], node_ptr[graph + 1], steep[graph]
+        by_bias, by_source, by_target = zero_row(z), zero_row(z), zero_row(z)
         for node in range(first, last):
             incoming = load(gradient, node)
             if relu:
                 incoming = where_positive(load(out, node), incoming)
-            store(of_bias, 0, load(of_bias, 0) + incoming)
-            incoming = incoming * norms[node]
-            start, stop = np.uint64(edge_ptr[node]), np.uint64(edge_ptr[node + 1])
-            store(of_z, node, load(of_z, node) + incoming * of_self[node])
-            own_pull = summed = total(incoming * load(z, node)) * of_self[node]
-            for edge in range(start, stop):
-                other = first + neighbours[edge]
-                weight = of_edge[edge]
-                store(of_z, other, load(of_z, other) + incoming * weight)
-                pull = total(incoming * load(z, other)) * weight
-                pulls[edge - start] = pull
-                summed += pull
-            summed *= norms[node]
-            own = target[node]
-            change = (own_pull - of_self[node] * summed) * (
-                one if source[node] + own > 0 else _NEGATIVE_SLOPE
-            )
-            of_source[node] += change
-            of_own = change
-            for edge in range(start, stop):
-                sender = np.uint64(first + neighbours[edge])
-                slope = one if source[sender] + own > 0 else _NEGATIVE_SLOPE
-                change = (pulls[edge - start] - of_edge[edge] * summed) * slope
-                of_source[sender] += change
-                of_own += change
-            of_target[node] = of_own
-        by_source, by_target = load(of_attention, 0), load(of_attention, 1)
+            store(gated, node - first, incoming)
+            by_bias += incoming
+            target[_RIDER, node] = total(incoming * (load(out, node) - load(bias, 0)))
+            of_target[node - first] = total(incoming * load(tilt, node))
+            by_target += load(z, node) * of_target[node - first]
+        store(of_bias, 0, load(of_bias, 0) + by_bias)
+        store(of_attention, 1, load(of_attention, 1) + by_target)
         for node in range(first, last):
-            through_logits = load(attention, 0) * of_source[node] + load(attention, 1) * of_target[node]
-            store(of_z, node, load(of_z, node) + through_logits)
-            by_source += load(z, node) * of_source[node]
-            by_target += load(z, node) * of_target[node]
-        store(of_attention, 0, by_source)
-        store(of_attention, 1, by_target)
+            above, below, mean_above, mean_below = _gather(
+                edge_ptr, neighbours, first, node, source, target, is_steep, gated, 0
+            )
+            up, down = source[_ABOVE, node], source[_BELOW, node]
+            of_source = total(load(z, node) * (above * up + below * (_SLOPE * down)))
+            of_source -= up * mean_above + _SLOPE * down * mean_below
+            through_logits = load(attention, 0) * of_source + load(attention, 1) * of_target[node - first]
+            store(of_z, node, above * up + below * down + through_logits)
+            by_source += load(z, node) * of_source
+        store(of_attention, 0, load(of_attention, 0) + by_source)

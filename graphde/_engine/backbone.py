@@ -6,7 +6,7 @@ from torch import Tensor
 from graphde._backbone import GRAND_ORDER, LAYERS, MIN_SCORE, Backbone
 from graphde._engine.attention import attend, attend_before_product
 from graphde._engine.dense import linear, project
-from graphde._engine.pooling import pool
+from graphde._engine.pooling import pooled_linear
 from graphde._engine.propagation import propagate, smooth
 from graphde._engine.selection import select
 from graphde._engine.tape import Chain, Result, differentiable
@@ -16,7 +16,7 @@ from graphde._graphs import Graphs
 def forward(
     backbone: Backbone, weights: Tensor, batch: Graphs, node_weight: np.ndarray | None, embed: bool = False
 ) -> Tensor:
-    """The logits, or with ``embed`` the last layer's input. A ``node_weight`` switches GRAND's smoothing on."""
+    """The logits, or with ``embed`` the last layer's input. ``node_weight`` turns GRAND's smoothing on."""
 
     def operation(flat: np.ndarray) -> Result:
         chain = Chain(backbone.layout, flat, batch)
@@ -35,19 +35,19 @@ def forward(
     return differentiable(operation, weights)
 
 
-def _convolve(chain: Chain, name: str, layer: int, batch: Graphs, relu: bool) -> None:
-    """A convolution, short of GIN's second linear layer."""
+def _convolve(chain: Chain, name: str, layer: int, batch: Graphs) -> None:
+    """A convolution and a ReLU, short of GIN's second linear layer."""
     conv = f"conv{layer}"
     if layer:
         chain.apply(linear, f"{conv}.weight")
     if name == "gat":
-        chain.apply(attend, f"{conv}.attention", f"{conv}.bias", batch=batch, relu=relu)
+        chain.apply(attend, f"{conv}.attention", f"{conv}.bias", batch=batch, relu=True)
     else:
-        chain.apply(propagate, f"{conv}.bias", batch=batch, normalise=name == "gcn", relu=relu)
+        chain.apply(propagate, f"{conv}.bias", batch=batch, normalise=name == "gcn", relu=True)
 
 
 def _hidden_layer(chain: Chain, name: str, layer: int, batch: Graphs) -> Graphs:
-    _convolve(chain, name, layer, batch, relu=True)
+    _convolve(chain, name, layer, batch)
     if name not in ("gcn", "gat"):
         chain.apply(linear, f"mlp{layer}.weight", f"mlp{layer}.bias", relu=True)
     if name not in ("topk", "sag"):
@@ -57,24 +57,13 @@ def _hidden_layer(chain: Chain, name: str, layer: int, batch: Graphs) -> Graphs:
 
 
 def _last_layer(chain: Chain, backbone: Backbone, batch: Graphs) -> None:
-    """The last convolution and the pool.
-
-    It ends in an affine map, which commutes with a mean. Pooling first does that product once a graph
-    instead of once a node.
-    """
-    name, layer = backbone.name, LAYERS - 1
-    affine = f"conv{layer}" if name in ("gcn", "gat") else f"mlp{layer}"
-    pool_first = backbone.pool == "mean"
-    if name not in ("gcn", "gat"):
-        _convolve(chain, name, layer, batch, relu=True)
-        if not pool_first:
-            chain.apply(linear, f"{affine}.weight", f"{affine}.bias")
-    elif not pool_first:
-        _convolve(chain, name, layer, batch, relu=False)
-    elif name == "gat":
+    """The last convolution, arranged to end in an affine map that is fused with the pool."""
+    affine = f"conv{LAYERS - 1}"
+    if backbone.name == "gat":
         chain.apply(attend_before_product, f"{affine}.weight", f"{affine}.attention", batch=batch)
-    else:
+    elif backbone.name == "gcn":
         chain.apply(propagate, batch=batch, normalise=True)
-    chain.apply(pool, batch=batch, how=backbone.pool)
-    if pool_first:
-        chain.apply(linear, f"{affine}.weight", f"{affine}.bias")
+    else:
+        _convolve(chain, backbone.name, LAYERS - 1, batch)
+        affine = f"mlp{LAYERS - 1}"
+    chain.apply(pooled_linear, f"{affine}.weight", f"{affine}.bias", batch=batch, how=backbone.pool)

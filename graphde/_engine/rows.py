@@ -16,7 +16,10 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-kernel = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz", "arcp"})
+_OPTIONS = {"cache": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
+kernel = njit(**_OPTIONS)
+# For kernels that allocate nothing: handing arrays to a helper would count references in the inner loop.
+bare_kernel = njit(**_OPTIONS, _nrt=False)
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _CACHE_LINE = 64

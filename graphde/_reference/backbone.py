@@ -13,7 +13,7 @@ from graphde._backbone import GRAND_ORDER, LAYERS, MIN_SCORE, Backbone
 from graphde._graphs import Graphs
 from graphde._reference.inputs import one_hot_inputs
 
-_POOLS = {"mean": gnn.global_mean_pool, "max": gnn.global_max_pool, "sum": gnn.global_add_pool}
+_POOLS = {"mean": gnn.global_mean_pool, "max": gnn.global_max_pool}
 
 
 class Network(nn.Module):
@@ -47,7 +47,7 @@ class Network(nn.Module):
 def forward(
     backbone: Backbone, weights: Tensor, batch: Graphs, node_weight: np.ndarray | None, embed: bool = False
 ) -> Tensor:
-    """The logits, or with ``embed`` the last layer's input. A ``node_weight`` switches GRAND's smoothing on."""
+    """The logits, or with ``embed`` the last layer's input. ``node_weight`` turns GRAND's smoothing on."""
     x = one_hot_inputs(batch, backbone.inputs, weights)
     edge_index = torch.tensor(batch.edge_index, device=weights.device)
     if node_weight is not None:

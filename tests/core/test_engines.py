@@ -50,7 +50,7 @@ def assert_same_backbone(backbone, batch, node_weight=None, embed=False, scale=1
 
 
 @pytest.mark.parametrize("name", BACKBONES)
-@pytest.mark.parametrize(("pool", "features", "labels"), [("mean", 3, 4), ("max", 3, 0), ("sum", 0, 0)])
+@pytest.mark.parametrize(("pool", "features", "labels"), [("mean", 3, 4), ("max", 3, 0), ("max", 0, 0)])
 def test_backbone(name, pool, features, labels):
     batch, inputs = encoded(features=features, labels=labels)
     assert_same_backbone(Backbone(name, pool, inputs, 64, 3), batch)
