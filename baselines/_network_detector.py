@@ -17,8 +17,8 @@ from graphde._work_cap import WORK_CAP, capped_epochs
 # Enough nodes for efficient products, and few enough for their activations to stay near the processor.
 CHUNK_NODES = 2048
 # A graph is never split, so the largest one sets the memory. Training keeps every layer's activations.
-MAX_TRAINING_NODES = 50_000
-MAX_SCORING_NODES = 250_000
+MAX_TRAINING_NODES = 25_000
+MAX_SCORING_NODES = 100_000
 
 Weights = dict[str, Tensor]
 

@@ -1,4 +1,4 @@
-"""Outlier scores on a normalised kernel matrix. scikit-learn fits them, and their state is plain arrays.
+"""Outlier scores on a normalised kernel matrix. They equal scikit-learn's, but their state is plain arrays.
 
 One-class SVM (Schölkopf et al., Neural Computation 2001): rho - sum_i alpha_i k(G_i, G).
 
@@ -12,9 +12,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn import config_context
-from sklearn.neighbors import NearestNeighbors
 from sklearn.svm import OneClassSVM
+from sklearn.utils import gen_batches
 
 from graphde._storable import storable
 
@@ -46,9 +45,9 @@ class LocalDensities:
     @staticmethod
     def fit(matrix: np.ndarray, neighbours: int) -> LocalDensities:
         neighbours = min(neighbours, len(matrix) - 1)
-        search = NearestNeighbors(n_neighbors=neighbours, metric="precomputed")
-        with config_context(working_memory=32):
-            distances, nearest = search.fit(_distances(matrix)).kneighbors()
+        # By blocks of rows: scikit-learn's search would hold two more matrices of the full size.
+        blocks = [_nearest_others(matrix, rows, neighbours) for rows in gen_batches(len(matrix), 256)]
+        distances, nearest = (np.concatenate(part) for part in zip(*blocks, strict=True))
         radius = distances[:, -1].copy()
         return LocalDensities(neighbours, radius, _density(distances, radius[nearest]))
 
@@ -57,6 +56,18 @@ class LocalDensities:
         nearest = np.argpartition(distances, self.neighbours - 1, axis=1)[:, : self.neighbours]
         own = _density(np.take_along_axis(distances, nearest, axis=1), self.radius[nearest])
         return self.density[nearest].mean(axis=1) / own
+
+
+def _nearest_others(matrix: np.ndarray, rows: slice, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted distances from training graphs to their neighbours, and which those are."""
+    distances = _distances(matrix[rows])
+    nearest = np.argpartition(distances, count, axis=1)[:, : count + 1]
+    nearest = np.take_along_axis(nearest, np.take_along_axis(distances, nearest, axis=1).argsort(), axis=1)
+    # A graph that its duplicates crowd out drops the first of them instead, as in scikit-learn.
+    others = nearest != np.arange(rows.start, rows.stop)[:, None]
+    others[others.all(axis=1), 0] = False
+    nearest = nearest[others].reshape(-1, count)
+    return np.take_along_axis(distances, nearest, axis=1), nearest
 
 
 def _distances(matrix: np.ndarray) -> np.ndarray:

@@ -99,7 +99,7 @@ def test_wl_bins_the_mean_of_the_chosen_columns():
 @pytest.mark.parametrize("method", [WL, PK])
 def test_scores_equal_scikit_learn(method):
     train, test = random_graphs(40, 0, labels=3), random_graphs(15, 1, labels=4)
-    train = Graphs.concatenate([train, train[:3]])
+    train = Graphs.concatenate([train, train[:3], train[np.full(25, 7)], random_graphs(200, 2, labels=3)])
     fitted, new = np.split(matrices(method(), train, test), [len(train)])
     svm = OneClassSVM(kernel="precomputed", nu=0.1).fit(fitted)
     lof = LocalOutlierFactor(n_neighbors=20, metric="precomputed", novelty=True).fit(1 - fitted)

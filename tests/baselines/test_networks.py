@@ -136,9 +136,9 @@ def test_giant_graphs_are_declined(method):
     small, model = random_graphs(10, 0), method(**SMALL[method], max_epochs=1)
     with pytest.raises(Declined, match="graph 10 has 200,000 nodes"):
         model.fit(Graphs.concatenate([small, path(200_000)]))
-    assert np.isfinite(model.fit(small).ood_score(path(200_000))).all()
-    with pytest.raises(Declined, match="at most 250,000"):
-        model.ood_score(path(250_001))
+    assert np.isfinite(model.fit(small).ood_score(path(100_000))).all()
+    with pytest.raises(Declined, match="at most 100,000"):
+        model.ood_score(path(200_000))
 
 
 @pytest.mark.parametrize("method", SMALL)
