@@ -18,7 +18,6 @@ from graphde._readers.rows import Row
 
 SHOWN, ACROSS = 12, 4
 MOST_NODES = 400
-_ELEMENT_COLOURS = {"N": "#0055b3", "O": "#c4251c", "S": "#8a6d00", "P": "#b35400"}
 
 
 def draw_suspects(graphs: Graphs, rows: list[Row], columns: dict[str, list[Any]], path: Path) -> None:
@@ -39,15 +38,12 @@ def draw_suspects(graphs: Graphs, rows: list[Row], columns: dict[str, list[Any]]
         ]
         axes.set_title("\n".join(filter(None, [*caption, ", ".join(facts)])), fontsize=9, parse_math=False)
         axes.set(xticks=[], yticks=[])
-        axes.set_aspect("equal", adjustable="datalim")
         axes.spines[:].set_color("0.85")
         structure = rows[index].structure
         if structure is not None and graphs.node_counts[index] <= MOST_NODES:
             _draw_molecule(axes, structure)
         else:
             _draw_graph(axes, graphs[index : index + 1])
-        axes.margins(0.08)
-        axes.autoscale_view()
     path.parent.mkdir(parents=True, exist_ok=True)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -60,35 +56,13 @@ def _short(value: Any, most: int) -> str:
 
 
 def _draw_molecule(axes: Any, structure: str) -> None:
-    """RDKit places the atoms. Its own drawing code needs X11 libraries, which servers often lack."""
     from rdkit import Chem, rdBase
-    from rdkit.Chem import rdDepictor
+    from rdkit.Chem import Draw
 
     with rdBase.BlockLogs():
         molecule = Chem.MolFromMolBlock(structure) if "\n" in structure else Chem.MolFromSmiles(structure)
-        rdDepictor.Compute2DCoords(molecule)
-        Chem.KekulizeIfPossible(molecule)
-    position = molecule.GetConformer().GetPositions()[:, :2]
-    strokes = []
-    for bond in molecule.GetBonds():
-        ends = position[[bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()]]
-        aside = 0.17 * (ends[1] - ends[0])[::-1] * (1, -1)
-        order = max(1, int(bond.GetBondTypeAsDouble()))
-        strokes += [ends + (stroke - (order - 1) / 2) * aside for stroke in range(order)]
-    axes.add_collection(LineCollection(strokes, colors="0.2", linewidths=0.9))
-    axes.update_datalim(np.concatenate([position - 1, position + 1]))
-    size = float(np.clip(160 / (np.ptp(position, axis=0).max() + 1), 4, 9))
-    for atom, (x, y) in zip(molecule.GetAtoms(), position, strict=True):
-        symbol, charge = atom.GetSymbol(), atom.GetFormalCharge()
-        if symbol != "C" or charge or not atom.GetDegree():
-            style = {"ha": "center", "va": "center", "bbox": {"color": "white", "pad": 0.2}, "fontsize": size}
-            axes.text(
-                x,
-                y,
-                symbol + "+" * charge + "−" * -charge,
-                color=_ELEMENT_COLOURS.get(symbol, "#1b6e2d"),
-                **style,
-            )
+        molecule.RemoveAllConformers()  # A file's coordinates may be three-dimensional, or all zero.
+        axes.imshow(Draw.MolToImage(molecule, size=(500, 380)))
 
 
 def _draw_graph(axes: Any, graph: Graphs) -> None:

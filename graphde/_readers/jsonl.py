@@ -105,11 +105,13 @@ def _graph(record: dict[str, Any], place: str) -> tuple[RawGraph, bool]:
     for key, value in (("x", x), ("node_label", node_label)):
         if not isinstance(value, list | None):
             raise ValueError(f'"{key}" must be a list with one entry a node')
+    per_node = x if x is not None else node_label
     nodes = [_whole(node) for edge in edges for node in edge]
+    if per_node is not None:  # Positions, even if they were exported as text.
+        nodes = [int(node) if type(node) is str and node.isdecimal() else node for node in nodes]
     kinds = set(map(type, nodes))
     if not kinds <= {int, str}:
         raise ValueError(f"{_PAIRS}, where a node is a whole number or a string")
-    per_node = x if x is not None else node_label
     count = _whole(count) if count is not None else None if per_node is None else len(per_node)
     if count is not None and (type(count) is not int or not 0 <= count <= MAX_NODES):
         raise ValueError(

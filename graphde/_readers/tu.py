@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import itertools
+import warnings
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
@@ -161,6 +162,8 @@ def _classes(file: Member, cells: list[str]) -> np.ndarray:
 
 def _edges(file: Member, graph_of: np.ndarray, indicator: Member) -> np.ndarray:
     edges = _numbers(file, np.int32, 2)
+    if not len(edges):
+        warnings.warn(f"{file.shown} is empty, so no graph has an edge", stacklevel=3)
     if edges.min(initial=1) < 1:
         raise _refusal(file, edges.argmin() // 2, f"node {edges.min()}, but TU sets are numbered from 1")
     if edges.max(initial=0) > len(graph_of):
