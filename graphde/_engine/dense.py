@@ -1,18 +1,12 @@
-"""Layers that treat each row alone. Products go to NumPy's BLAS, which is faster here than torch's."""
+"""Layers that treat each row alone."""
 
 from typing import Any
 
 import numpy as np
 
+from graphde._engine.products import product, transposed_product
 from graphde._engine.rows import empty, kernel, load, maximum, rows, store, where_positive, zero_row
 from graphde._engine.tape import Result
-
-
-def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """``left @ right``, aligned for the kernels."""
-    if len(right) == 1:  # NumPy does not hand outer products to BLAS
-        return np.multiply(left, right, out=empty(len(left), right.shape[1]))
-    return np.matmul(left, right, out=empty(len(left), right.shape[1]))
 
 
 def project(nodes: Any, weight: np.ndarray) -> Result:
@@ -26,7 +20,7 @@ def project(nodes: Any, weight: np.ndarray) -> Result:
     def pullback(gradient: np.ndarray) -> tuple[None, np.ndarray]:
         of_weight = np.zeros_like(weight)
         if features:
-            np.matmul(x.T, gradient, out=of_weight[:features])
+            of_weight[:features] = transposed_product(x, gradient)
         if slots is not None:
             _add_by_slot(rows(gradient), slots, rows(of_weight[features:]))
         return None, of_weight
@@ -38,12 +32,12 @@ def linear(h: np.ndarray, weight: np.ndarray, bias: np.ndarray | None = None, re
     """``h @ weight + bias``, then optionally a ReLU."""
     out = product(h, weight)
     if bias is None and not relu:
-        return out, lambda gradient: (product(gradient, weight.T), h.T @ gradient)
+        return out, lambda gradient: (product(gradient, weight.T), transposed_product(h, gradient))
     out, through_bias = add_bias(out, np.zeros(out.shape[1], np.float32) if bias is None else bias, relu)
 
     def pullback(gradient: np.ndarray) -> tuple[np.ndarray, ...]:
         gradient, of_bias = through_bias(gradient)
-        return product(gradient, weight.T), h.T @ gradient, of_bias
+        return product(gradient, weight.T), transposed_product(h, gradient), of_bias
 
     return out, pullback
 

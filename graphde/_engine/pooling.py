@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from graphde._engine.dense import add_bias, linear, product
+from graphde._engine.dense import add_bias, linear
+from graphde._engine.products import product
 from graphde._engine.rows import empty, equal, kernel, load, maximum, rows, store, where_positive, zero_row
 from graphde._engine.tape import Result
 from graphde._graphs import Graphs

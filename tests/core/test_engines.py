@@ -7,7 +7,7 @@ import torch
 
 from graphde import pack
 from graphde._backbone import BACKBONES, Backbone
-from graphde._engine import autograd, batches
+from graphde._engine import autograd, batches, products
 from graphde._engine import backbone as fast_backbone
 from graphde._engine import structure as fast_structure
 from graphde._engine.adam import Adam, EntryAdam
@@ -129,6 +129,14 @@ def test_entry_adam_is_one_adam_for_each_entry():
         alone.grad = torch.tensor([gradient], dtype=torch.float64)
         theirs.step()
     assert values[1] == pytest.approx(alone.item())
+
+
+@pytest.mark.parametrize("count", [3, 512, 700])
+def test_blocked_products(count):
+    rng = np.random.default_rng(0)
+    tall, other, right = (rng.random(shape, np.float32) for shape in [(count, 5), (count, 64), (64, 5)])
+    np.testing.assert_allclose(products.product(tall, right.T), tall @ right.T, rtol=1e-5)
+    np.testing.assert_allclose(products.transposed_product(tall, other), tall.T @ other, rtol=1e-5)
 
 
 def test_a_cut_batch_equals_indexing():
