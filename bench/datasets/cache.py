@@ -9,17 +9,17 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import platformdirs
 
 from graphde._graphs import Graphs
 
-if TYPE_CHECKING:
-    Arrays = dict[str, np.ndarray]
+Arrays = dict[str, np.ndarray]
 
 _FORMAT = 1
+_NAMES = "names of the arrays"  # a damaged zip directory can lose members silently
 _GRAPH_FIELDS = ("node_ptr", "edge_ptr", "neighbours", "x", "node_label", "y")
 
 
@@ -40,7 +40,8 @@ def cached_arrays(name: str, key: Any, build: Callable[[], Arrays]) -> Arrays:
         arrays = build()
         try:
             with written_atomically(path) as (file, _):
-                np.savez(file, allow_pickle=False, **arrays)
+                members: dict[str, Any] = {_NAMES: np.array(list(arrays)), **arrays}
+                np.savez(file, **members)
         except OSError as error:
             warnings.warn(
                 f"could not cache {name} in {path.parent} ({error.strerror or error}), so it will be built "
@@ -103,6 +104,6 @@ def _read(path: Path) -> Arrays | None:
     try:
         # The zip's checksums catch changed bytes as well as a cut-off file.
         with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-            return {name: stored[name] for name in stored.files}
+            return {name: stored[name] for name in stored[_NAMES].tolist()}
     except Exception:  # damage surfaces as any of a dozen types, and all mean "build it again"
         return None

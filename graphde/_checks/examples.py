@@ -29,7 +29,7 @@ def typical(count: int, seed: int) -> Graphs:
 
 
 def shifted(count: int, seed: int) -> Graphs:
-    """Unlike :func:`typical` in every way: larger, denser, with other features and labels, and no true class."""
+    """Unlike :func:`typical` in every way: size, edges, features and node labels. Classes are random."""
     rng = np.random.default_rng(seed)
 
     def graph(label: int) -> RawGraph:

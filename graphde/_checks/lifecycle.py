@@ -15,8 +15,8 @@ _ROUNDING = 1e-7
 
 
 @check(
-    "Declare parameters as annotated class attributes of a graphde.Method, or have __init__ store each keyword "
-    "argument unchanged under its own name, with seed among them. Do all other work in fit.",
+    "Declare parameters as annotated class attributes of a graphde.Method, or have __init__ store each "
+    "keyword argument unchanged under its own name, with seed among them. Do all other work in fit.",
     essential=True,
 )
 def cloning(trial: Trial) -> None:
@@ -29,8 +29,8 @@ def cloning(trial: Trial) -> None:
 
 @check(
     "Inherit from graphde.Detector or graphde.Classifier, or define fit(graphs, y=None, *, validation=None, "
-    "validation_y=None) to return self, and ood_score or predict_proba. Leave the parameters as they are, and "
-    "keep what is learned in attributes that end in _.",
+    "validation_y=None) to return self, and ood_score or predict_proba. Leave the parameters as they are, "
+    "and keep what is learned in attributes that end in _.",
     essential=True,
 )
 def fitting(trial: Trial) -> None:
@@ -43,8 +43,8 @@ def fitting(trial: Trial) -> None:
 
 
 @check(
-    "Draw every random number from self.seed: numpy.random.default_rng(self.seed), random_state=self.seed, and "
-    "torch.manual_seed(self.seed) before any layer is made."
+    "Draw every random number from self.seed: numpy.random.default_rng(self.seed), random_state=self.seed, "
+    "and torch.manual_seed(self.seed) before any layer is made."
 )
 def same_seed(trial: Trial) -> None:
     first, second = (answers_and_beliefs(trial.fit(trial.few), trial.mixed) for _ in range(2))
@@ -65,8 +65,8 @@ def refitting(trial: Trial) -> None:
 
 
 @check(
-    "Keep all that scoring needs in attributes that end in _, as arrays, tensors, numbers, strings, lists and "
-    "dicts. For a torch module, keep its state_dict() and rebuild it to score."
+    "Keep all that scoring needs in attributes that end in _, as arrays, tensors, numbers, strings, lists "
+    "and dicts. For a torch module, keep its state_dict() and rebuild it to score."
 )
 def saving(trial: Trial) -> None:
     from graphde._saving import load, save

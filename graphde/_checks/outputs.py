@@ -7,6 +7,7 @@ from graphde._checks import examples
 from graphde._checks.runner import check, require
 from graphde._checks.trial import (
     FULL_EPOCHS,
+    Answers,
     Trial,
     answers,
     require_equal,
@@ -22,8 +23,8 @@ _LEAST_ACCURACY = 0.8
 
 
 @check(
-    "ood_score must be a NumPy array with one finite number a graph; predict_proba one row a graph and one column "
-    "a class, summing to 1; inlier_probability_ one probability for each graph given to fit."
+    "ood_score must be a NumPy array with one finite number a graph; predict_proba one row a graph and one "
+    "column a class, summing to 1; inlier_probability_ one probability for each graph given to fit."
 )
 def output_form(trial: Trial) -> None:
     model, outputs = trial.model, answers(trial.model, trial.mixed)
@@ -58,8 +59,8 @@ def score_direction(trial: Trial) -> None:
 
 
 @check(
-    "predict must return members of classes_, as they were given to fit, and predict_proba's columns must follow "
-    "classes_. A loss must be lower for a better prediction."
+    "predict must return members of classes_, as they were given to fit, and predict_proba's columns must "
+    "follow classes_. A loss must be lower for a better prediction."
 )
 def class_labels(trial: Trial) -> None:
     trial.needs("classify")
@@ -82,9 +83,7 @@ def class_labels(trial: Trial) -> None:
         )
 
 
-@check(
-    "inlier_probability_ must be higher for clean graphs, and follow the order of the graphs given to fit."
-)
+@check("inlier_probability_ must be higher for clean graphs, and in the order of the training graphs.")
 def audit_direction(trial: Trial) -> None:
     trial.needs("audit")
     mislabelled = trial.test_id[:12]
@@ -97,8 +96,8 @@ def audit_direction(trial: Trial) -> None:
 
 
 @check(
-    "Score each graph by itself and the fitted state alone. Take means, scales, vocabularies and negatives from "
-    "the training graphs, put torch modules in eval(), and draw no random numbers when scoring."
+    "Score each graph by itself and the fitted state alone. Take means, scales, vocabularies and negatives "
+    "from the training graphs, put torch modules in eval(), and draw no random numbers when scoring."
 )
 def batch_independence(trial: Trial) -> None:
     model, graphs = trial.model, trial.mixed
@@ -126,10 +125,8 @@ def blind_to_classes(trial: Trial) -> None:
         require_equal(answers(model, graphs), answers(model, graphs.replace(y=y)), when)
 
 
-def _patched(
-    whole: dict[str, np.ndarray], part: slice, found: dict[str, np.ndarray]
-) -> dict[str, np.ndarray]:
-    """``whole`` with ``found`` in place of ``part``, so that the tolerance follows the scale of all scores."""
+def _patched(whole: Answers, part: slice, found: Answers) -> Answers:
+    """``whole`` with ``found`` in place of ``part``, so that all scores set the tolerance."""
     patched = {call: values.copy() for call, values in whole.items()}
     for call, values in found.items():
         patched[call][part] = values

@@ -1,0 +1,3 @@
+from graphde._registry import method_entries
+
+METHODS = [entry.name for entry in method_entries() if entry.built_in and entry.role != "oracle"]
