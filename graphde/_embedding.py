@@ -55,7 +55,8 @@ class EmbeddingDetector(Detector):
 
             self.classifier_ = create_method("erm", seed=self.seed).fit(graphs, validation=validation)
         rows = self._checked_embeddings(graphs)
-        self.centre_, self.scale_ = centre_and_scale(rows) if self.standardise else (0.0, 1.0)
+        unchanged = np.zeros(1), np.ones(1)
+        self.centre_, self.scale_ = centre_and_scale(rows) if self.standardise else unchanged
         self.embeddings_ = (rows - self.centre_) / self.scale_
         self._fitted_detector()
 

@@ -1,0 +1,58 @@
+"""Finished runs are reused while their method's revision stands, so its results must stand too.
+
+After a deliberate change, raise ``revision`` in the method's decorator, and record its new outputs with
+``python -m tests.baselines.test_golden_scores``. That never replaces the entry of an unchanged revision.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from graphde._registry import create_method, method_entries
+from tests.baselines.graphs import random_graphs
+
+FILE = Path(__file__).with_name("golden_scores.json")
+KEYS = {f"{entry.name}@{entry.revision}": entry.name for entry in method_entries() if entry.built_in}
+HOW = "python -m tests.baselines.test_golden_scores"
+# Few steps keep the rounding of different processors far below the tolerance. So does a small OCGIN: at
+# full size, batch normalisation of nearly dead units magnifies rounding within two steps.
+SHORT = {"max_epochs": 2, "warmup_epochs": 1, "select_from": 1, "layers": 2, "hidden": 16}
+
+
+def outputs(name):
+    result = {}
+    for kind, inputs in {"features": {"features": 3}, "labels": {"labels": 3}}.items():
+        train, validation, test = (
+            random_graphs(count, seed, nodes=(8, 30), **inputs) for seed, count in enumerate((32, 8, 4))
+        )
+        model = create_method(name)
+        model.set_params(**{key: value for key, value in SHORT.items() if key in model.get_params()})
+        model.fit(train, validation=validation)
+        if hasattr(model, "ood_score"):
+            result[f"{kind} ood_score"] = model.ood_score(test)
+        if hasattr(model, "predict_proba"):
+            result[f"{kind} predict_proba"] = model.predict_proba(test)[:, 0]
+        if hasattr(model, "inlier_probability_"):
+            result[f"{kind} inlier_probability"] = model.inlier_probability_[:4]
+    return {output: [float(f"{value:.6g}") for value in values] for output, values in result.items()}
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_outputs_move_only_with_the_revision(key):
+    golden = json.loads(FILE.read_text())
+    assert key in golden, f"{key} has no golden scores yet: run {HOW}"
+    now = outputs(KEYS[key])
+    assert now.keys() == golden[key].keys()
+    for output, expected in golden[key].items():
+        advice = f"{output} of {key} moved. If that is meant, raise its revision and run {HOW}"
+        np.testing.assert_allclose(now[output], expected, rtol=2e-3, atol=1e-6, err_msg=advice)
+
+
+if __name__ == "__main__":
+    known = json.loads(FILE.read_text()) if FILE.exists() else {}
+    lines = [
+        f"{json.dumps(key)}: {json.dumps(known.get(key) or outputs(name))}" for key, name in KEYS.items()
+    ]
+    FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n")
