@@ -40,9 +40,7 @@ def draw_suspects(graphs: Graphs, rows: list[Row], columns: dict[str, list[Any]]
         axes.set(xticks=[], yticks=[])
         axes.spines[:].set_color("0.85")
         structure = rows[index].structure
-        if structure is not None and graphs.node_counts[index] <= MOST_NODES:
-            _draw_molecule(axes, structure)
-        else:
+        if structure is None or graphs.node_counts[index] > MOST_NODES or not _draw_molecule(axes, structure):
             _draw_graph(axes, graphs[index : index + 1])
     path.parent.mkdir(parents=True, exist_ok=True)
     with warnings.catch_warnings():
@@ -55,14 +53,18 @@ def _short(value: Any, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def _draw_molecule(axes: Any, structure: str) -> None:
+def _draw_molecule(axes: Any, structure: str) -> bool:
     from rdkit import Chem, rdBase
-    from rdkit.Chem import Draw
 
+    try:
+        from rdkit.Chem import Draw
+    except ImportError:  # Some builds of RDKit need X11 libraries, which servers lack.
+        return False
     with rdBase.BlockLogs():
         molecule = Chem.MolFromMolBlock(structure) if "\n" in structure else Chem.MolFromSmiles(structure)
         molecule.RemoveAllConformers()  # A file's coordinates may be three-dimensional, or all zero.
         axes.imshow(Draw.MolToImage(molecule, size=(500, 380)))
+    return True
 
 
 def _draw_graph(axes: Any, graph: Graphs) -> None:

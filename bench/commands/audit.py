@@ -51,10 +51,12 @@ def run(args: argparse.Namespace) -> int:
         columns["label"] = graphs.y.tolist()
         if "classify" in capabilities(model):
             columns["predicted_class"] = np.asarray(model.predict(graphs)).tolist()
-    files.RowPrinter(list(columns), reasons=args.skip_invalid).print(rows, list(columns.values()))
-    if args.plot is not None:
-        from bench.commands._suspects import draw_suspects
+    try:
+        files.RowPrinter(list(columns), reasons=args.skip_invalid).print(rows, list(columns.values()))
+    finally:  # `| head` closes the pipe, but the picture is still wanted.
+        if args.plot is not None:
+            from bench.commands._suspects import draw_suspects
 
-        draw_suspects(graphs, [row for row in rows if not row.problem], columns, Path(args.plot))
-        files.say(f"Drew the most suspect graphs to {args.plot}.")
+            draw_suspects(graphs, [row for row in rows if not row.problem], columns, Path(args.plot))
+            files.say(f"Drew the most suspect graphs to {args.plot}.")
     return 0

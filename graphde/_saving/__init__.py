@@ -73,26 +73,26 @@ def _check_model(model: Any) -> None:
 
 
 def _probe(model: Any) -> dict[str, Any] | None:
-    """A small graph with the model's answers for it, which a faithful copy must repeat."""
+    """Two small graphs with the model's answers for them, which a faithful copy must repeat."""
     width = getattr(model, "n_features_in_", 0)
     x = np.sin(np.arange(5 * width)).reshape(5, width) if width else None
     node_label = np.arange(5) if getattr(model, "has_node_labels_", False) else None
     edges = [(0, 1), (1, 2), (0, 2), (2, 3), (3, 4)]
-    graph = pack_raw([RawGraph(5, edges, x, node_label)], one_direction=True)
+    graphs = pack_raw([RawGraph(5, some, x, node_label) for some in (edges, edges[1:])], one_direction=True)
     answers = {}
     for output in _OUTPUTS:
         try:
-            answers[output] = np.asarray(getattr(model, output)(graph), dtype=np.float64)
-        except Exception:  # The method lacks this output, or wants other graphs than this one.
+            answers[output] = np.asarray(getattr(model, output)(graphs), dtype=np.float64)
+        except Exception:  # The method lacks this output, or wants other graphs than these.
             continue
-    return {"graph": graph, **answers} if answers else None
+    return {"graphs": graphs, **answers} if answers else None
 
 
 def _agrees(model: Any, probe: dict[str, Any]) -> bool:
-    graph: Graphs = probe["graph"]
+    graphs: Graphs = probe["graphs"]
     # Loose enough for another processor's rounding.
     return all(
-        np.allclose(getattr(model, output)(graph), probe[output], rtol=1e-3, atol=1e-4, equal_nan=True)
+        np.allclose(getattr(model, output)(graphs), probe[output], rtol=1e-3, atol=1e-4, equal_nan=True)
         for output in _OUTPUTS
         if output in probe
     )
