@@ -1,0 +1,89 @@
+"""Turns a claim into ranges for measured quantities, and judges each by its confidence interval."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from bench.report._content import Published
+from bench.report._results import Cell, Results, Selector, expand
+from bench.report._statistics import ALPHA, Sample, half_width
+
+HOLDS, FAILS, UNKNOWN = "holds", "does not hold", "cannot tell"
+TOLERANCE = 3.0  # points granted to a reimplementation, on top of a published value's own uncertainty
+
+
+@dataclass(frozen=True)
+class Check:
+    """Asks that a cell's mean, or its paired difference from `minus`, lie between two limits."""
+
+    metric: str
+    cell: Cell
+    minus: Cell | None = None
+    above: float = -math.inf
+    below: float = math.inf
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [self.cell] if self.minus is None else [self.cell, self.minus]
+
+    @property
+    def sample(self) -> Sample:
+        ours = self.cell.sample(self.metric)
+        return ours if self.minus is None else ours.minus(self.minus.sample(self.metric))
+
+    @property
+    def obstacle(self) -> str:
+        """Why there can be no verdict, if there cannot."""
+        if any(cell.unfinished for cell in self.cells):
+            return "unfinished runs"
+        if not self.sample:
+            return "not run"
+        if not all(cell.whole(self.metric) for cell in self.cells):
+            return "missing values"
+        return "one seed" if len(self.sample) < 2 else ""
+
+    def verdict(self, alpha: float = ALPHA) -> str:
+        interval = self.sample.interval(alpha)
+        if self.obstacle or interval is None:
+            return UNKNOWN
+        low, high = interval
+        if self.above < low and high < self.below:
+            return HOLDS
+        return FAILS if high <= self.above or low >= self.below else UNKNOWN
+
+
+def checks_of(results: Results, claim: Mapping[str, Any]) -> list[Check]:
+    """One check for each combination of the claim's lists. `minus` says what differs from `of`."""
+    checks = []
+    limits = {side: claim[side] for side in ("above", "below") if side in claim}
+    for chosen in expand({"metric": claim["metric"], **claim["of"]}):
+        metric = chosen.pop("metric")
+        cell = results.find(Selector(**chosen))
+        others = [results.find(Selector(**chosen | change)) for change in expand(claim.get("minus", {}))]
+        if "minus" in claim:
+            checks += [Check(metric, cell, other, **limits) for other in others if other is not cell]
+        else:
+            checks.append(Check(metric, cell, **limits))
+    return checks
+
+
+def value_check(results: Results, value: Published) -> Check:
+    """Asks that our mean lie within the published mean's own interval, widened by the tolerance."""
+    cell = results.find(Selector(value.scenario, value.ratio, value.method, value.backbone))
+    margin = TOLERANCE + half_width(value.sd or 0.0, value.seeds)
+    return Check(value.metric, cell, above=value.mean - margin, below=value.mean + margin)
+
+
+def judge(checks: list[Check], one_is_enough: bool = False) -> str:
+    """The verdict on a whole claim.
+
+    One check can decide it (a failure, or a success if `one_is_enough`). Many checks are many chances of
+    that, so the deciding interval is widened by Bonferroni's correction.
+    """
+    decisive, unanimous = (HOLDS, FAILS) if one_is_enough else (FAILS, HOLDS)
+    if any(check.verdict(ALPHA / len(checks)) == decisive for check in checks):
+        return decisive
+    return unanimous if checks and all(check.verdict() == unanimous for check in checks) else UNKNOWN
