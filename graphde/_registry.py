@@ -97,7 +97,7 @@ def method(
     def register(cls: C) -> C:
         if not isinstance(cls, type) or not all(hasattr(cls, call) for call in ("fit", "get_params")):
             raise ValueError(f"method {name!r} must be a class with fit and get_params; see graphde.Detector")
-        home = cls.__module__
+        home = _calling_module()
         entry = MethodEntry(name, revision, home, _plugins.get(home), cls, role, label or name, preset)
         if not entry.built_in:
             _load_installed()  # so that a clash is blamed on the newcomer
@@ -112,7 +112,7 @@ def scenario(name: str, *, revision: int = 1) -> Callable[[F], F]:
     _check_name("scenario", name)
 
     def register(function: F) -> F:
-        home = function.__module__
+        home = _calling_module()
         _add("scenario", _scenarios, ScenarioEntry(name, revision, home, _plugins.get(home), function))
         return function
 
@@ -218,6 +218,11 @@ def _forget_plugin(plugin: Plugin) -> None:
     for table in (_methods, _scenarios):
         for name in [name for name, entry in table.items() if entry.module == plugin.module]:
             del table[name]
+
+
+def _calling_module() -> str:
+    """The module that applies a decorator, which may be registering another's class under a new name."""
+    return str(sys._getframe(2).f_globals.get("__name__", "__main__"))
 
 
 def _check_name(kind: str, name: Any) -> None:

@@ -16,6 +16,7 @@ class SharedWork:
 
     results: dict[Hashable, tuple[Any, float]] = field(default_factory=dict)
     seconds_saved: float = 0.0
+    clock: Callable[[], float] = time.process_time
 
 
 _active: ContextVar[SharedWork | None] = ContextVar("shared_work", default=None)
@@ -39,7 +40,7 @@ def shared(key: Hashable, compute: Callable[[], T]) -> T:
     if key in work.results:
         work.seconds_saved += work.results[key][1]
     else:
-        start, saved = time.perf_counter(), work.seconds_saved
+        start, saved = work.clock(), work.seconds_saved
         result = compute()
-        work.results[key] = result, time.perf_counter() - start + work.seconds_saved - saved
+        work.results[key] = result, work.clock() - start + work.seconds_saved - saved
     return work.results[key][0]

@@ -1,0 +1,58 @@
+"""Progress on standard error: a bar on a terminal or in a notebook, and an occasional line in a log."""
+
+import sys
+import threading
+import time
+
+from tqdm import tqdm
+
+LOG_EVERY_SECONDS = 30
+
+
+def duration(seconds: float) -> str:
+    """Such as ``40 s``, ``12 min`` or ``2.5 h``."""
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
+
+
+class Progress:
+    """Counts runs, and weighs each by its expected seconds to tell the time left."""
+
+    def __init__(self, runs: int, seconds: float, *, quiet: bool = False) -> None:
+        self._runs, self._left, self._quiet = runs, seconds, quiet
+        self._count, self._worked = 0, 0.0
+        self._start = self._logged = time.monotonic()
+        self._lock = threading.Lock()
+        self._live = sys.stderr.isatty() or "ipykernel" in sys.modules
+        layout = "{percentage:3.0f}%|{bar}| {desc}"
+        self._bar = tqdm(total=runs, bar_format=layout, disable=quiet or not self._live, dynamic_ncols=True)
+
+    def advance(self, seconds: float, *, worked: bool = True) -> None:
+        """Count one run. One that took no work says nothing about the pace."""
+        with self._lock:
+            self._count += 1
+            self._left -= seconds
+            self._worked += seconds * worked
+            self._bar.update()
+
+    def refresh(self) -> None:
+        """Show the present state."""
+        now = time.monotonic()
+        text = f"{self._count}/{self._runs} runs in {duration(now - self._start)}"
+        if self._worked and self._count < self._runs:
+            text += f", about {duration(max(self._left, 0) * (now - self._start) / self._worked)} left"
+        if self._live:
+            self._bar.set_description_str(text)
+        elif now - self._logged >= LOG_EVERY_SECONDS:
+            self._logged = now
+            self.say(text)
+
+    def say(self, line: str) -> None:
+        """Print a line above the bar."""
+        if not self._quiet:
+            self._bar.write(line, file=sys.stderr)
+
+    def close(self) -> None:
+        self.refresh()
+        self._bar.close()
