@@ -1,0 +1,1 @@
+"""The speed benchmark: our engine beside stock PyTorch Geometric and GraKeL."""
