@@ -55,8 +55,10 @@ class EmbeddingDetector(Detector):
 
             self.classifier_ = create_method("erm", seed=self.seed).fit(graphs, validation=validation)
         rows = self._checked_embeddings(graphs)
-        unchanged = np.zeros(1), np.ones(1)
-        self.centre_, self.scale_ = centre_and_scale(rows) if self.standardise else unchanged
+        self.centre_: np.ndarray = np.zeros(1)
+        self.scale_: np.ndarray = np.ones(1)
+        if self.standardise:
+            self.centre_, self.scale_ = centre_and_scale(rows)
         self.embeddings_ = (rows - self.centre_) / self.scale_
         self._fitted_detector()
 
