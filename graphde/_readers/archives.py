@@ -24,6 +24,10 @@ class Member(NamedTuple):
     open: Callable[[], IO[bytes]]
 
 
+def on_disk(file: Path, folder: Path) -> Member:
+    return Member(file.relative_to(folder).as_posix(), str(file), lambda: file.open("rb"))
+
+
 def expansion_limit(compressed: int, most: int | None = MAX_EXPANDED) -> int:
     """How many bytes compressed data may expand to."""
     limit = max(ALWAYS_ALLOWED, MAX_RATIO * compressed)
@@ -81,9 +85,7 @@ def members(path: Path) -> Iterator[list[Member]]:
     """The files of a zip, or of a folder and two levels below it, without hidden ones."""
     if path.is_dir():
         files = [file for depth in ("*", "*/*", "*/*/*") for file in path.glob(depth) if file.is_file()]
-        found = [
-            Member(file.relative_to(path).as_posix(), str(file), partial(file.open, "rb")) for file in files
-        ]
+        found = [on_disk(file, path) for file in files]
         yield [member for member in found if _is_content(member.name)]
         return
     with open_zip(path) as archive:

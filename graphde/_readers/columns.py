@@ -49,9 +49,9 @@ def _matches(headings: Sequence[str], role: str, asked: str | None) -> tuple[int
     return 0, numbered if role == "label" and len(numbered) > 1 else []
 
 
-def smiles_heading_strength(cells: Sequence[str], source: Source) -> int:
-    """0 if no cell could head the SMILES column, and higher the surer it is that one does."""
-    return _matches(cells, "smiles", source.smiles_column)[0]
+def smiles_headings(cells: Sequence[str], source: Source) -> tuple[int, list[int]]:
+    """The cells that could head the SMILES column, after a number that is higher the surer that is."""
+    return _matches(cells, "smiles", source.smiles_column)
 
 
 def choose(headings: Sequence[str], role: str, source: Source) -> int | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Iterator
-from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
@@ -15,7 +14,7 @@ from networkx.readwrite.graphml import GraphMLReader
 
 from graphde._packing import from_networkx
 from graphde._readers import text
-from graphde._readers.archives import Member, members
+from graphde._readers.archives import Member, members, on_disk
 from graphde._readers.columns import listing
 from graphde._readers.labels import label_in
 from graphde._readers.rows import Row, Source
@@ -26,9 +25,7 @@ MAX_FILE = 2**28
 
 def read_graphml(source: Source) -> Iterator[Row]:
     if source.path.is_file() and source.path.name.lower().endswith(ENDINGS):
-        yield from _rows(
-            [Member(source.path.name, str(source.path), partial(source.path.open, "rb"))], source
-        )
+        yield from _rows([on_disk(source.path, source.path.parent)], source)
         return
     with members(source.path) as found:
         files = [file for file in found if file.name.lower().endswith(ENDINGS)]

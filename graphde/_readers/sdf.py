@@ -23,7 +23,7 @@ _COUNTS_LINE = re.compile(r"[ 0-9]{6}.*V[23]000\s*$")
 def read_sdf(source: Source) -> Iterator[Row]:
     records = ((line, *_parts(record)) for line, record in _records(source))
     start = list(itertools.islice(records, _FIELDS_WITHIN))
-    names = list(dict.fromkeys(name for _, _, fields in start for name in fields))
+    names = list(dict.fromkeys(name for _, _, fields in start for name in fields if name))
     id_field, label_field = (
         None if (column := choose(names, role, source)) is None else names[column] for role in ("id", "label")
     )

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from graphde._molecules import smiles_graph
 from graphde._readers import text
-from graphde._readers.columns import choose, listing, normalised, smiles_heading_strength
+from graphde._readers.columns import choose, listing, normalised, smiles_headings
 from graphde._readers.labels import label_in, number_in
 from graphde._readers.rows import Row, Source
 
@@ -28,18 +28,25 @@ def tidy(cell: str) -> str:
     return cell.strip().strip(_INVISIBLE)
 
 
-def find_header(head: Iterable[Cells], source: Source) -> tuple[tuple[int, int, int], list[str]] | None:
+def find_header(head: list[Cells], source: Source) -> tuple[tuple[int, int, int], list[str]] | None:
     """The row that is most like a header, after its merit: (sureness, headings, minus its row number)."""
     candidates = []
     for number, cells in head:
         if len(cells) > MAX_COLUMNS:
             raise ValueError(f"{source.path}, row {number}: over the limit of {MAX_COLUMNS:,} columns")
         headings = [tidy(cell) for cell in cells]
-        if strength := smiles_heading_strength(headings, source):
+        strength, columns = smiles_headings(headings, source)
+        # A cell such as "bad smiles" below real molecules is data, and must not hide them.
+        if columns and not any(_is_molecule(row[columns[0] :]) for above, row in head if above < number):
             # A title may mention SMILES too, but it has fewer cells.
             words = sum(bool(heading) and number_in(heading) is None for heading in headings)
             candidates.append(((strength, words, -number), headings))
     return max(candidates, default=None)
+
+
+def _is_molecule(cells: list[str]) -> bool:
+    """Whether the first cell is one."""
+    return bool(cells) and not molecule_row("", tidy(cells[0]), "", None).problem
 
 
 def no_header(head: Iterable[Cells], source: Source) -> ValueError:
@@ -72,7 +79,7 @@ def table_rows(table: Iterable[Cells], header_row: int, headings: list[str], sou
         # In a table of one column, "" is how programs tell an empty cell from a blank row.
         if not smiles and not any(map(tidy, cells)) and not (width == 1 and cells == [""]):
             continue
-        if cells[0].startswith("#") and not any(map(tidy, cells[1:])):
+        if cells[0].startswith("#" if len(cells) == 1 else "# ") and not any(map(tidy, cells[1:])):
             continue
         if any(map(tidy, cells[width:])):
             problem = (
@@ -162,6 +169,4 @@ def _is_smi_header(cells: list[str], source: Source) -> bool:
     named = source.smiles_column or any(
         re.fullmatch(r"(\w+ ?)?smiles|smi", normalised(cell)) for cell in cells
     )
-    return bool(
-        named and smiles_heading_strength(cells, source) and molecule_row("", cells[0], "", None).problem
-    )
+    return bool(named and smiles_headings(cells, source)[1] and not _is_molecule(cells))

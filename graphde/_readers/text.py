@@ -36,10 +36,8 @@ codecs.register_error("graphde-cp1252", _as_windows_1252)
 def _decoder(head: bytes) -> codecs.IncrementalDecoder:
     encoding = next((name for mark, name in _MARKS if head.startswith(mark)), None)
     if encoding is None and len(head) >= 4:
-        zeros = tuple(byte == 0 for byte in head[:4])
-        encoding = {(False, True, False, True): "utf-16-le", (True, False, True, False): "utf-16-be"}.get(
-            zeros
-        )
+        # Without a mark, UTF-16 shows as a zero beside each ASCII character.
+        encoding = {b"\1\0\1\0": "utf-16-le", b"\0\1\0\1": "utf-16-be"}.get(bytes(map(bool, head[:4])))
     if encoding is None:
         return codecs.getincrementaldecoder("utf-8-sig")("graphde-cp1252")
     return codecs.getincrementaldecoder(encoding)()

@@ -93,11 +93,13 @@ def _parse(block: str, dtype: type, width: int) -> np.ndarray | None:
     delimiter = "," if "," in block else None
     for parsed_as in dict.fromkeys((dtype, np.float64)):
         try:
-            rows = np.loadtxt(io.StringIO(block), parsed_as, delimiter=delimiter, comments=None, ndmin=2)
+            rows: np.ndarray = np.loadtxt(
+                io.StringIO(block), parsed_as, delimiter=delimiter, comments=None, ndmin=2
+            )
         except ValueError:
             continue
         with np.errstate(invalid="ignore"):
-            converted = rows.astype(dtype, copy=False)
+            converted: np.ndarray = rows.astype(dtype, copy=False)
         # np.savetxt writes whole numbers as 1.000e+00.
         if rows.shape[1] == width and (parsed_as is dtype or (converted == rows).all()):
             return converted

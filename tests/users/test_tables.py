@@ -141,6 +141,8 @@ def test_a_workbook_keeps_formula_like_ids_and_asks_which_sheet(read):
         ("a.csv", 'smiles\nC\n""\nN\n', "row 3: the SMILES is empty"),
         ("a.csv", 'smiles,name\nC,"open\nN,b\n', "row 2: .*closing quote"),
         ("a.csv", "smiles,y\nC,1\nsmiles,mass\nN,17\n", "row 3: another table"),
+        ("a.csv", "structure,y\nCC,1\nbad_smiles,0\nN,1\n", "row 3: not valid SMILES"),
+        ("a.csv", "id,smiles\n#1,C\n#2,\n", "row 3: the SMILES is empty"),
         ("a.csv", "smiles" + "," * 30_000, "limit of 20,000 columns"),
         ("a.csv", b"\0\1\2\3\4", "not text"),
         ("a.csv.gz", gzip.compress(TABLE.encode())[:-12], "damaged or cut short"),
