@@ -125,9 +125,7 @@ def newest(records: Iterable[Record]) -> list[Record]:
 def all_records(folder: Path) -> list[Record]:
     """Every record under a folder, superseded ones included. Damaged ones are skipped with a warning."""
     records = []
-    for path in sorted(folder.rglob("*seed*.json")):
-        if path.name.startswith("."):  # such as the "._" files that macOS adds to archives
-            continue
+    for path in sorted(folder.rglob("ratio*-seed*.json")):
         try:
             records.append(read_record(path))
         except FileNotFoundError:  # another runner has just replaced a failed run
@@ -165,7 +163,6 @@ def write_record(folder: Path, record: Record, arrays: Mapping[str, np.ndarray] 
     """Store a record atomically, as finished now. Its arrays go first, so that it never lacks them."""
     path = record_path(Path(folder), record)
     path.parent.mkdir(parents=True, exist_ok=True)
-    record = dataclasses.replace(record, path=path, finished=datetime.now(UTC).isoformat("T", "microseconds"))
     if arrays:
         import numpy as np
 
@@ -173,6 +170,12 @@ def write_record(folder: Path, record: Record, arrays: Mapping[str, np.ndarray] 
         np.savez_compressed(buffer, **arrays)  # type: ignore[arg-type]
         _write_atomically(path.with_suffix(".npz"), buffer.getvalue())
         record = dataclasses.replace(record, arrays_sha256=hashlib.sha256(buffer.getvalue()).hexdigest())
+    return stamp(record, path)
+
+
+def stamp(record: Record, path: Path) -> Record:
+    """Write a record to this very file, as finished now."""
+    record = dataclasses.replace(record, path=path, finished=datetime.now(UTC).isoformat("T", "microseconds"))
     lines = [
         f' "{name}": {json.dumps(value, allow_nan=False)}'
         for name, value in vars(record).items()

@@ -268,3 +268,6 @@ def _load_installed() -> None:
             failure = f"the installed plug-in {module} failed to import: {type(error).__name__}: {error}"
             _installed_failures.append(failure)
             warnings.warn(failure, stacklevel=2)
+        except KeyboardInterrupt:  # a notebook lives on, and must not be left with half the methods
+            _installed_loaded = False
+            raise

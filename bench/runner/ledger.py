@@ -19,6 +19,7 @@ from bench.store import (
     newest,
     read_record,
     record_path,
+    stamp,
     write_record,
 )
 
@@ -70,8 +71,7 @@ class Ledger:
         """Make an older record the one that reports show, as when an edit to a plug-in is undone."""
         if newest([*self._by_slot[record.slot], record])[0].key == record.key or record.path is None:
             return record
-        # A record may lie in a subfolder, with its arrays.
-        return write_record(record.path.parents[2], record)
+        return stamp(record, record.path)
 
     def add(self, record: Record, arrays: Any = None) -> Record:
         """Store a record. It replaces the failures in its slot, while a failure replaces no finished run."""

@@ -42,6 +42,14 @@ class WorkerDied(Exception):
     """The process ended in mid-run, by the method's fault or by someone else's."""
 
 
+class WorkerLeft(Exception):
+    """A cluster's worker is gone, and another must take over its runs."""
+
+    def __init__(self, *, in_mid_run: bool) -> None:
+        super().__init__()
+        self.in_mid_run = in_mid_run
+
+
 class WorkerProcess:
     """One single-threaded process, started on first use and again after it dies."""
 

@@ -16,7 +16,7 @@ from bench.results import describe
 from bench.runner import provenance
 from bench.runner.estimates import Estimates
 from bench.runner.ledger import Ledger
-from bench.runner.process import Request, WorkerDied
+from bench.runner.process import Request, WorkerDied, WorkerLeft
 from bench.runner.progress import Progress
 from bench.runner.runs import Recipe, Run
 from bench.split import Split
@@ -24,11 +24,8 @@ from bench.store import Record
 from graphde._registry import loaded_plugins
 
 ATTEMPTS = 2  # a worker may be killed from outside, but a method that crashes does so again
+MAX_WORKERS_LOST = 5
 POLL_SECONDS = 0.25
-
-
-class WorkerLeft(Exception):
-    """A cluster's worker is gone, and another must take over its runs."""
 
 
 @dataclass
@@ -198,13 +195,13 @@ class Scheduler:
                 "status": "failed",
                 "reason": f"it cannot be sent to a worker: {provenance.reason(error)}",
             }
-        if job.workers_lost > ATTEMPTS:
+        if job.workers_lost >= MAX_WORKERS_LOST:
             return {"status": "failed", "reason": f"{job.workers_lost} workers left the cluster while on it"}
         split_name, split = job.split
         try:
             return worker.execute(Request(task, self._plugins, split_name, job.name, self.timeout), split)
         except WorkerLeft as left:
-            job.workers_lost += bool(left.args)
+            job.workers_lost += left.in_mid_run
             raise
         except WorkerDied as death:
             job.attempts += 1
