@@ -25,7 +25,7 @@ _NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def add_file_options(parser: argparse.ArgumentParser, *, labels: bool = True) -> None:
+def add_file_options(parser: argparse.ArgumentParser, *, labels: bool = True) -> Any:
     group = parser.add_argument_group("reading")
     group.add_argument("--smiles-column", metavar="NAME", help="the column of structures")
     group.add_argument("--id-column", metavar="NAME", help="the column of ids")
@@ -41,6 +41,7 @@ def add_file_options(parser: argparse.ArgumentParser, *, labels: bool = True) ->
     )
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
     group.add_argument("--skip-invalid", action="store_true", help="go on past rows that cannot be read")
+    return group
 
 
 def source_of(path: str, args: argparse.Namespace, *, labels: bool = True) -> Source:

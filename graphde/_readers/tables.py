@@ -37,16 +37,23 @@ def find_header(head: list[Cells], source: Source) -> tuple[tuple[int, int, int]
         headings = [tidy(cell) for cell in cells]
         strength, columns = smiles_headings(headings, source)
         # A cell such as "bad smiles" below real molecules is data, and must not hide them.
-        if columns and not any(_is_molecule(row[columns[0] :]) for above, row in head if above < number):
+        if columns and not any(map(_is_molecule, _cells_above(head, number, columns[0], len(cells)))):
             # A title may mention SMILES too, but it has fewer cells.
             words = sum(bool(heading) and number_in(heading) is None for heading in headings)
             candidates.append(((strength, words, -number), headings))
     return max(candidates, default=None)
 
 
-def _is_molecule(cells: list[str]) -> bool:
-    """Whether the first cell is one."""
-    return bool(cells) and not molecule_row("", tidy(cells[0]), "", None).problem
+def _cells_above(head: list[Cells], number: int, column: int, width: int) -> list[str]:
+    cells = [row[column] for above, row in head if above < number and column < len(row)]
+    if width > 1:
+        return cells
+    # The delimiter being tried may be the wrong one.
+    return [piece for cell in cells for piece in re.split(f"[{_DELIMITERS}]", cell, maxsplit=20)]
+
+
+def _is_molecule(cell: str) -> bool:
+    return not molecule_row("", tidy(cell), "", None).problem
 
 
 def no_header(head: Iterable[Cells], source: Source) -> ValueError:
@@ -169,4 +176,4 @@ def _is_smi_header(cells: list[str], source: Source) -> bool:
     named = source.smiles_column or any(
         re.fullmatch(r"(\w+ ?)?smiles|smi", normalised(cell)) for cell in cells
     )
-    return bool(named and smiles_headings(cells, source)[1] and not _is_molecule(cells))
+    return bool(named and smiles_headings(cells, source)[1] and not _is_molecule(cells[0]))
