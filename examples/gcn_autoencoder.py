@@ -1,7 +1,7 @@
 """A plug-in made of plain PyTorch Geometric layers.
 
     graphde check gcn-autoencoder --plugin examples/gcn_autoencoder.py
-    graphde run quick --plugin examples/gcn_autoencoder.py --method gcn-autoencoder
+    graphde run quick --scenario digits --plugin examples/gcn_autoencoder.py --method gcn-autoencoder
 
 Two graph convolutions learn to reconstruct each node's features and degree. A graph's score is its nodes'
 mean squared error, which is high where they are unlike the training nodes.

@@ -18,16 +18,6 @@ Builder = Callable[..., Split]
 _RATIO = 0.2
 
 
-def check_scenario(name: str, data: DataFolder) -> Iterator[Result]:
-    """Run each check on the scenario ``name``, with its default parameters."""
-
-    @cache
-    def build(ratio: float = _RATIO, seed: int = 0, attempt: int = 0) -> Split:
-        return build_split(name, ratio, seed, data)
-
-    return run_checks((building, same_seed, other_seed, outlier_share, fixed_tests, separate_parts), build)
-
-
 @check("Take (ratio, seed), and return a bench.Split for every ratio from 0 up.", essential=True)
 def building(build: Builder) -> None:
     split = build()
@@ -82,3 +72,16 @@ def separate_parts(build: Builder) -> None:
             require(
                 not copies, f"{copies} of {len(part)} graphs in {name} have a copy in train or validation"
             )
+
+
+CHECKS = (building, same_seed, other_seed, outlier_share, fixed_tests, separate_parts)
+
+
+def check_scenario(name: str, data: DataFolder) -> Iterator[Result]:
+    """Run each check on the scenario ``name``, with its default parameters."""
+
+    @cache
+    def build(ratio: float = _RATIO, seed: int = 0, attempt: int = 0) -> Split:
+        return build_split(name, ratio, seed, data)
+
+    return run_checks(CHECKS, build)

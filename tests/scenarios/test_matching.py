@@ -1,22 +1,22 @@
-import networkx as nx
+from collections import Counter
+
 import pytest
 
 from bench.scenarios.matching import match_node_counts
 from bench.split import Split
-from graphde import pack
+from tests.scenarios.graphs import identities, random_graphs
+
+SPLIT = Split(train=random_graphs(5), test_id=random_graphs(30, seed=1, nodes=(5, 12)))
 
 
-def split_of(sizes):
-    return Split(train=[nx.path_graph(3)], test_id=[nx.path_graph(size) for size in sizes])
+def test_both_test_sets_keep_all_the_sizes_that_they_share():
+    pool = random_graphs(25, seed=2, nodes=(8, 15))
+    matched = match_node_counts(SPLIT, pool, seed=0)
+    shared = Counter(SPLIT.test_id.node_counts) & Counter(pool.node_counts)
+    assert Counter(matched.test_id.node_counts) == Counter(matched.test_ood.node_counts) == shared
+    assert len({*identities(matched.test_ood)} & {*identities(pool)}) == shared.total()
 
 
-def test_each_ood_graph_partners_one_id_graph_of_its_size():
-    pool = pack([nx.complete_graph(size) for size in (9, 4, 5, 4, 5, 5)])
-    matched = match_node_counts(split_of([4, 4, 4, 5, 6]), pool, seed=0)
-    assert matched.test_id.node_counts.tolist() == matched.test_ood.node_counts.tolist() == [4, 4, 5]
-    assert matched.test_ood.edge_counts.tolist() == [6, 6, 10]
-
-
-def test_sizes_that_never_meet_are_refused():
+def test_pools_without_a_common_size_are_refused():
     with pytest.raises(ValueError, match="cannot be matched"):
-        match_node_counts(split_of([4]), pack(nx.path_graph(5)), seed=0)
+        match_node_counts(SPLIT, random_graphs(5, nodes=(20, 25)), seed=0)
