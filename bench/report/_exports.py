@@ -13,8 +13,8 @@ from bench.report._tables import GAP, Entry, Table, board_title, p_text, row_nam
 TESTS_LEGEND = (
     "Percent, with 95% Student intervals over seeds. Differences are paired by seed and tested with the "
     "two-sided t-test. The p-values carry Holm's correction within a table and yardstick, with variants as a "
-    "family of their own; the intervals carry none. Five seeds show only large effects: before any correction, "
-    "a difference must exceed 1.24 standard deviations of the paired differences."
+    "family of their own; the intervals carry none. Five seeds show only large effects: before any "
+    "correction, a difference must exceed 1.24 standard deviations of the paired differences."
 )
 _COLUMNS = (
     "scenario,ratio,method,backbone,params,metric,mean,sd,ci_low,ci_high,seeds,failed,declined,capped,bold,"

@@ -25,6 +25,8 @@ def caveats(cells: Sequence[Cell]) -> list[str]:
         splits[record.scenario, record.ratio, record.seed].add(record.fingerprint)
     if any(len(fingerprints) > 1 for fingerprints in splits.values()):
         notes.append("Warning: these runs did not all meet the same graphs (their data fingerprints differ).")
+    if any(len({str(r.config.get("revision")) for r in c.records if r.status == "ok"}) > 1 for c in cells):
+        notes.append("Warning: a row mixes seeds from different revisions of its method. Run them all again.")
     return notes
 
 

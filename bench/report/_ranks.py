@@ -45,7 +45,7 @@ class Ranking:
     def notes(self) -> list[str]:
         return [
             f"Ranks of the mean over seeds on {len(self.blocks)} boards; 1 is best. Friedman's p: "
-            f"{p_text(self.friedman_p)}. Nemenyi's critical difference at 5%: {self.critical_difference:.2f}.",
+            f"{p_text(self.friedman_p)}. Critical difference (Nemenyi, 5%): {self.critical_difference:.2f}.",
             f"Boards: {'; '.join(self.blocks)}. Boards that share a data set are not independent, so the "
             "tests are optimistic.",
             *[f"Left out, for lack of finished runs on them all: {'; '.join(self.left_out)}."]

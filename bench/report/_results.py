@@ -41,6 +41,11 @@ def params_text(params: Mapping[str, Any]) -> str:
     )
 
 
+def params_order(params: Mapping[str, Any]) -> list[tuple[str, float, str]]:
+    """Sort key that puts numbers in their order, whatever the other values are."""
+    return [(key, v if isinstance(v, int | float) else 0, repr(v)) for key, v in sorted(params.items())]
+
+
 def setting(record: Record, name: str) -> Any:
     """The value that a method's parameter had in a run, whether or not a sweep set it."""
     return record.params.get(name, record.config.get("method", {}).get(name))
@@ -110,12 +115,8 @@ class Results:
 
 def _cell_order(cell: Cell) -> tuple[Any, ...]:
     where, names = cell.where, content()
-    values = [
-        (key, value if isinstance(value, int | float) else 0, repr(value))
-        for key, value in sorted(where.params.items())
-    ]
     backbone, method = names.backbone_order(where.backbone), names.method_order(where.method)
-    return names.scenario_order(where.scenario), where.ratio, values, backbone, method
+    return names.scenario_order(where.scenario), where.ratio, params_order(where.params), backbone, method
 
 
 def _matches(cell: Cell, wanted: Selector) -> bool:

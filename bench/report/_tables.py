@@ -10,7 +10,7 @@ from bench.report._boards import Board
 from bench.report._content import content
 from bench.report._measures import NAMES, TIME
 from bench.report._notes import CAPPED, caveats, problems
-from bench.report._results import Cell, Results, params_text
+from bench.report._results import Cell, Results, params_order, params_text
 from bench.report._statistics import Sample
 
 GAP = "–"
@@ -79,7 +79,7 @@ def published(cell: Cell | None, metric: str) -> Entry:
 
 def seconds(cell: Cell) -> str:
     sample = cell.sample(TIME)
-    return number(sample.mean) if sample else GAP
+    return f"{sample.mean:.{1 if sample.mean >= 1 else 2}f}" if sample else GAP
 
 
 def row_name(results: Results, cell: Cell, with_backbone: bool = True) -> str:
@@ -98,7 +98,7 @@ def board_title(boards: Sequence[Board]) -> str:
     if len(boards) == 1:
         parts.append(f"biased ratio {first.ratio:g}")
     else:
-        parts.append(f"{NAMES[first.metrics[0]]} by biased ratio")
+        parts[0] += f": {NAMES[first.metrics[0]]} by biased ratio"
     return ", ".join([*parts, f"{seeds} seed{'s' * (seeds > 1)}"])
 
 
@@ -120,7 +120,7 @@ def leaderboard_tables(results: Results, boards: Sequence[Board]) -> list[Table]
     for group in groups.values():
         plain = {board: [cell for cell in board.cells if not cell.where.params] for board in group}
         variants = {board: _variants_and_their_peers(board) for board in group}
-        for members, suffix in ((plain, ""), (variants, ": variants")):
+        for members, suffix in ((plain, ""), (variants, " (variants)")):
             if any(members.values()):
                 tables.append(_table(results, {b: cells for b, cells in members.items() if cells}, suffix))
     return tables
@@ -148,7 +148,7 @@ def _table(results: Results, members: dict[Board, list[Cell]], suffix: str) -> T
         here = [row.get(board) for row in rows.values()]
         known = [m for m in board.metrics if not suffix and any(c.published(m) for c in members[board])]
         for metric in known if board.metrics[0] in known else board.metrics:
-            heading = NAMES[metric] if len(boards) == 1 else f"{board.ratio:g}"
+            heading = NAMES[metric] if len(boards) == 1 else f"Ratio {board.ratio:g}"
             columns.append((heading, [score(board, cell, metric) for cell in here]))
             if metric in known:
                 columns.append((f"{heading}\npublished", [published(cell, metric) for cell in here]))
@@ -169,5 +169,5 @@ def _row_order(board: Board, cell: Cell) -> tuple[object, ...]:
     where, names, sample = cell.where, content(), cell.sample(board.metrics[0])
     if board.task == "detection":
         return (-sample.mean if sample else 1,)
-    method = () if where.params else (cell.role == "oracle", names.method_order(where.method))
-    return names.backbone_order(where.backbone), bool(where.params), method
+    method = cell.role == "oracle", names.method_order(where.method)
+    return names.backbone_order(where.backbone), params_order(where.params), method

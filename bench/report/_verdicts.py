@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bench.report._content import Published
@@ -67,7 +67,14 @@ def checks_of(results: Results, claim: Mapping[str, Any]) -> list[Check]:
             checks += [Check(metric, cell, other, **limits) for other in others if other is not cell]
         else:
             checks.append(Check(metric, cell, **limits))
-    return checks
+    return [_against_published(c, claim["share"]) for c in checks] if "share" in claim else checks
+
+
+def _against_published(check: Check, share: float) -> Check:
+    """Ask for that share of the published difference."""
+    ours, theirs = (cell.published(check.metric) for cell in check.cells)
+    assert ours and theirs, "a claim with `share` needs published values for both sides"
+    return replace(check, above=round(share * (ours.mean - theirs.mean), 2))
 
 
 def value_check(results: Results, value: Published) -> Check:

@@ -1,0 +1,147 @@
+"""index.html: one page with its style, script, data and figures inside it."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from bench.report._boards import Board
+from bench.report._exports import TESTS_LEGEND
+from bench.report._figures import Drawing
+from bench.report._looks import looks
+from bench.report._measures import LOWER_IS_BETTER, NAMES, TIME, measure
+from bench.report._results import Cell, Results
+from bench.report._tables import (
+    GAP,
+    board_notes,
+    board_title,
+    legend,
+    number,
+    p_text,
+    published,
+    row_name,
+    score,
+    seconds,
+    with_interval,
+)
+
+_ROC_GRID = np.linspace(0, 1, 51)
+
+
+def page(
+    results: Results, boards: Sequence[Board], figures: Mapping[str, tuple[Drawing, bytes | None]]
+) -> str:
+    """`figures` holds each drawing and its PNG, which is None where there was nothing to draw."""
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
+    numbers = {cell: index for index, cell in enumerate(results.cells)}
+    # The fullest boards come first: they are the ones that a reader came for.
+    tasks = list(dict.fromkeys(board.task for board in boards))
+    ordered = sorted(boards, key=lambda b: (tasks.index(b.task), -len({c.where.method for c in b.cells})))
+    return environment.get_template("index.html.jinja").render(
+        runs=len(results.records),
+        unfinished=sum(record.status != "ok" for record in results.records),
+        filters={
+            "task": tasks,
+            "scenario": list(dict.fromkeys(cell.where.scenario for cell in results.cells)),
+            "ratio": [f"{ratio:g}" for ratio in sorted({board.ratio for board in boards})],
+        },
+        legends=[legend("Bold"), TESTS_LEGEND],
+        boards=[_board(results, board, numbers) for board in ordered],
+        figures=[_figure(name, drawing, png) for name, (drawing, png) in figures.items() if png],
+        absent=[name for name, (_, png) in figures.items() if not png],
+        cells=[_cell(results, cell) for cell in results.cells],
+    )
+
+
+def _figure(name: str, drawing: Drawing, png: bytes) -> dict[str, Any]:
+    wide = drawing.figure.get_figwidth() > 4
+    return {"name": name, "caption": drawing.caption, "png": base64.b64encode(png).decode(), "wide": wide}
+
+
+def _board(results: Results, board: Board, numbers: Mapping[Cell, int]) -> dict[str, Any]:
+    first = board.metrics[0]
+    cells = sorted(board.cells, key=lambda cell: -cell.sample(first).mean if cell.sample(first) else 1)
+    columns: list[dict[str, Any]] = []
+
+    def add(heading: str, entries: list[dict[str, Any]], rising: bool = False) -> None:
+        columns.append({"heading": heading, "entries": entries, "rising": rising})
+
+    for metric in board.metrics:
+        rising = metric in LOWER_IS_BETTER
+        add(NAMES.get(metric, metric), [_score(board, cell, metric) for cell in cells], rising)
+        if any(values := [cell.published(metric) for cell in cells]):
+            texts = [published(cell, metric).text for cell in cells]
+            entries = [_entry(text, v.mean if v else None) for text, v in zip(texts, values, strict=True)]
+            add(f"{NAMES[metric]} published", entries, rising)
+    for name, is_yardstick in (("plain backbone", board.is_reference), ("best control", board.is_control)):
+        if tests := {cell: test for cell, test in board.against(is_yardstick).items() if test.difference}:
+            entries = [
+                _entry(f"{number(test.difference.mean, '+')} (p {p_text(test.p)})", test.difference.mean)
+                if test
+                else _entry(GAP, None)
+                for test in map(tests.get, cells)
+            ]
+            add(f"Minus {name}", entries)
+    times = [cell.sample(TIME).mean if cell.sample(TIME) else None for cell in cells]
+    add(NAMES[TIME], [_entry(seconds(cell), time) for cell, time in zip(cells, times, strict=True)], True)
+    return {
+        "task": board.task,
+        "scenario": board.scenario,
+        "ratio": f"{board.ratio:g}",
+        "title": board_title([board]),
+        "metric": first,
+        "rows": [{"name": row_name(results, cell), "cell": numbers[cell]} for cell in cells],
+        "columns": columns,
+        "notes": board_notes(results, [board], cells),
+    }
+
+
+def _entry(text: str, key: float | None, metric: str = "", bold: bool = False) -> dict[str, Any]:
+    return {"text": text, "key": "" if key is None else f"{key:.3f}", "metric": metric, "bold": bold}
+
+
+def _score(board: Board, cell: Cell, metric: str) -> dict[str, Any]:
+    entry, sample = score(board, cell, metric), cell.sample(metric)
+    return _entry(entry.text, sample.mean if sample else None, metric, entry.bold)
+
+
+def _cell(results: Results, cell: Cell) -> dict[str, Any]:
+    """What the script needs for a cell's dialog and charts."""
+    metrics = sorted({name for record in cell.records for name in record.metrics})
+    return {
+        "name": row_name(results, cell),
+        "colour": looks(results)[cell.where.method].colour,
+        "means": {m: round(cell.sample(m).mean, 3) for m in metrics if cell.whole(m)},
+        "intervals": {metric: with_interval(cell.sample(metric)) for metric in metrics},
+        "roc": _mean_roc(cell),
+        "runs": [
+            {
+                "seed": record.seed,
+                "status": record.status,
+                "reason": record.reason,
+                "undefined": record.undefined,
+                "values": {m: round(v, 2) for m in metrics if (v := measure(record, m)) is not None},
+                "command": record.command,
+            }
+            for record in cell.records
+        ],
+    }
+
+
+def _mean_roc(cell: Cell) -> list[float]:
+    """The true-positive rate in percent at even steps of the false-positive rate, averaged over seeds."""
+    try:
+        curves = [np.array(record.details["roc"], dtype=float).reshape(-1, 2) for record in cell.records]
+        rates = [np.interp(_ROC_GRID, curve[:, 0], curve[:, 1]) for curve in curves]
+    except (KeyError, TypeError, ValueError):  # some run has no curve
+        return []
+    return [round(float(rate), 1) for rate in np.nan_to_num(100 * np.mean(rates, axis=0))]
