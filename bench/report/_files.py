@@ -58,7 +58,7 @@ def _images(drawings: Mapping[str, Drawing]) -> dict[str, bytes]:
 
 
 def _table_files(results: Results, boards: Sequence[Board]) -> dict[str, str]:
-    files = {}
+    files: dict[str, str] = {}
     for name, layout in content().report["overviews"].items():
         if table := overview(results, boards, layout):
             files |= _typeset(name, [table], legend("Bold"))

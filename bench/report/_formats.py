@@ -31,6 +31,9 @@ _LATEX = {
     "–": "--",
     "†": r"$^\dagger$",
 }
+_BOLD_KEY = (
+    "Percent, mean ± standard deviation. Bold: the best, or not significantly worse (paired t-test, Holm)."
+)
 _LATEX_ACCENTS = {"\u0300", "\u0301", "\u0302", "\u0303", "\u0308", "\u030a", "\u0327"}
 
 
@@ -109,6 +112,7 @@ def latex(table: Table) -> str:
         [rf"\textbf{{{latex_text(e.text)}}}" if e.bold else latex_text(e.text) for e in row]
         for row in table.rows
     ]
+    has_bold = any(entry.bold for row in table.rows for entry in row)
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
     return "\n".join(
         [
@@ -124,7 +128,7 @@ def latex(table: Table) -> str:
             r"\end{tabular}}",
             r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
             r"\usebox0\par\smallskip\raggedright",
-            *(latex_text(note) + r"\par" for note in table.notes),
+            *(latex_text(note) + r"\par" for note in [*[_BOLD_KEY] * has_bold, *table.notes]),
             r"\end{table*}",
         ]
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import cycle
+from typing import Any
 
 from bench.report._content import content
 from bench.report._results import Results
@@ -18,6 +19,11 @@ class Look:
     colour: str
     marker: str
     line: str = "-"
+
+    def style(self, hollow: bool = False) -> dict[str, Any]:
+        """Matplotlib's arguments. A method's second line, such as an ablation, is hollow and dashed."""
+        style = {"color": self.colour, "marker": self.marker, "linestyle": self.line}
+        return {**style, "markerfacecolor": "white", "linestyle": (0, (3, 1.5))} if hollow else {**style}
 
 
 def looks(results: Results) -> dict[str, Look]:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from bench.cli import main
 from bench.report._content import content
 from bench.report._measures import measure
 from bench.report._reproduction import reproduction
@@ -103,3 +104,9 @@ def test_the_paper_suite_runs_all_that_its_claims_and_figures_name():
     for where in wanted:
         params = {} if where.params == {"prior": where.ratio} else where.params
         assert (where.scenario, where.ratio, where.method, where.backbone, params) in planned
+
+
+def test_the_paper_suite_agrees_with_its_includes(tmp_path, capsys):
+    """Planning refuses two blocks that give one cell different settings."""
+    assert main(["run", "paper", "--dry-run", "--seeds", "1", "--out", str(tmp_path)]) == 0
+    assert "0 done" in capsys.readouterr().out

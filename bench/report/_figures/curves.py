@@ -60,10 +60,7 @@ def _curve(axes: Axes, by_seed: tuple[np.ndarray, ...], look: Look, hollow: bool
     for curve in by_seed:
         rest = np.arange(shared, len(curve) + 1)
         axes.plot(rest, 100 * curve[shared - 1 :], color=look.colour, linewidth=0.4, alpha=0.6)
-    style = {"markerfacecolor": "white", "linestyle": (0, (3, 1.5))} if hollow else {}
-    (line,) = axes.plot(
-        epochs, mean, c=look.colour, marker=look.marker, markevery=max(1, shared // 8), **style
-    )
+    (line,) = axes.plot(epochs, mean, markevery=max(1, shared // 8), **look.style(hollow))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     axes.grid(True, axis="y")
     return line

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from bench.report._figures import canvas
-from bench.report._looks import Look, looks
+from bench.report._looks import looks
 from bench.report._measures import DEBIASING, NAMES
 from bench.report._results import Cell, Results, expand, setting
 
@@ -34,7 +34,7 @@ def lines(results: Results, layout: Mapping[str, Any]) -> canvas.Drawing:
         return any(cell.whole(metric) for panel in places for cell in along(panel, series))
 
     all_series, remarks = canvas.series_of(results, layout, lambda method: has_runs({"method": method}))
-    styles = [_style(looks(results)[series["method"]], "params" in series) for series in all_series]
+    styles = [looks(results)[series["method"]].style(hollow="params" in series) for series in all_series]
     labels = [_label(results, series) + ("" if has_runs(series) else " (no data)") for series in all_series]
     columns = _legend_columns(labels, wide=len(places) > 2)
     figure, grid = canvas.panels(1, len(places), 2.05 + 0.15 * math.ceil(len(labels) / columns))
@@ -80,12 +80,6 @@ def _legend_columns(labels: Sequence[str], wide: bool) -> int:
         if sum(widths) <= (canvas.PAGE if wide else canvas.COLUMN):
             return math.ceil(len(labels) / math.ceil(len(labels) / columns))
     return 1
-
-
-def _style(look: Look, is_ablation: bool) -> dict[str, Any]:
-    """An ablation keeps its method's colour and marker, but is hollow and dashed."""
-    style = {"color": look.colour, "marker": look.marker, "linestyle": look.line}
-    return style | {"markerfacecolor": "white", "linestyle": (0, (3, 1.5))} if is_ablation else style
 
 
 def _line(axes: Axes, xs: Sequence[float], cells: Sequence[Cell], metric: str, style: dict[str, Any]) -> None:

@@ -56,11 +56,14 @@ function rocChart(parent, all) {
   const ticks = [0, 25, 50, 75, 100];
   const { root, x, y } = chart(parent, "roc", { name: "ID graphs flagged (%)", ticks }, { name: "OOD graphs flagged (%)", ticks });
   svg(root, "line", { x1: x(0), y1: y(0), x2: x(100), y2: y(100), stroke: "#9aa5ae", "stroke-dasharray": "4 4" });
-  all.forEach((series, order) => {
-    const group = seriesGroup(root, series), step = 100 / (series.roc.length - 1);
-    const points = [[x(0), y(0)], ...series.roc.map((rate, i) => [x(i * step), y(rate)])];
-    svg(group, "polyline", { points: points.join(" "), fill: "none", stroke: series.colour, "stroke-width": 1.6 });
-    badge(group, series, ...points[Math.round((0.1 + (0.7 * order) / all.length) * points.length)]);
+  const curves = all.map(({ roc }) => roc.map((rate, i) => [x((100 * i) / (roc.length - 1)), y(rate)]));
+  all.forEach((series, i) => {
+    const points = [[x(0), y(0)], ...curves[i]].join(" ");
+    svg(seriesGroup(root, series), "polyline", { points, fill: "none", stroke: series.colour, "stroke-width": 1.6 });
+  });
+  // The numbers go over all the lines, spread along the axis.
+  all.forEach((series, i) => {
+    badge(seriesGroup(root, series), series, ...curves[i][Math.floor((0.06 + (0.75 * i) / all.length) * curves[i].length)]);
   });
 }
 
