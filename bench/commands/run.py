@@ -3,6 +3,8 @@
 import argparse
 import sys
 
+from bench.runner.imports import uncollected
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -30,8 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from bench.runner.api import open_suite, worker_count
-    from bench.runner.progress import duration
+    with uncollected():
+        from bench.runner.api import open_suite, worker_count
+        from bench.runner.progress import duration
 
     session = open_suite(
         args.suite,
@@ -46,18 +49,16 @@ def run(args: argparse.Namespace) -> int:
         backbones=args.backbone,
         seeds=args.seed or args.seeds,
     )
-    total, done, folder = len(session.runs), len(session.finished), session.ledger.folder
-    summary = f"{total} run{'s' * (total != 1)}: {done} done in {folder}, {total - done} to do"
+    total, done = len(session.runs), len(session.finished)
     if args.dry_run:
         seconds, workers = session.seconds_left(), min(worker_count(args.jobs), max(total - done, 1))
-        print(summary)
+        print(session.summary())
         spread = (
             "" if args.scheduler or workers == 1 else f", {duration(seconds / workers)} with {workers} jobs"
         )
         print(f"Time expected: {duration(seconds)} on one core{spread}")
         return 0
 
-    print(summary, file=sys.stderr)
     outcome = session.execute(jobs=args.jobs, scheduler=args.scheduler, timeout=args.timeout)
     from bench.report import leaderboard
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -75,6 +76,11 @@ class Session:
             fingerprint = self.ledger.fingerprint(recipe)
             self.finished |= {r: record for r in its_runs if (record := self.ledger.finished(r, fingerprint))}
 
+    def summary(self) -> str:
+        """The counts of runs, in one line."""
+        total, done = len(self.runs), len(self.finished)
+        return f"{total} run{'s' * (total != 1)}: {done} done in {self.ledger.folder}, {total - done} to do"
+
     def seconds_left(self) -> float:
         """The expected time on one core."""
         return sum(self.estimates.seconds(one) for one in self.runs if one not in self.finished)
@@ -93,6 +99,8 @@ class Session:
             check_number("timeout", timeout, 0.001, 1e9)
         if scheduler and jobs:
             raise ValueError("jobs counts local processes; a scheduler's workers set their own number")
+        if not quiet:
+            print(self.summary(), file=sys.stderr)
         records, to_build = [], {}
         for recipe, runs in self.splits.items():
             if recipe.fixes_split and all(one in self.finished for one in runs):
@@ -131,14 +139,14 @@ def open_suite(
     **choices: Any,
 ) -> Session:
     """Plan a suite, narrowed by ``choices``, without running or writing anything."""
-    chosen = narrow(load_suite(suite), **choices)
+    whole = load_suite(suite)
     if data is not None and not Path(data).expanduser().is_dir():
         raise ValueError(f"the data folder {data} does not exist")
     if not on_cluster:
         resolve_device(device)
     for plugin in [plugins] if isinstance(plugins, str | PathLike) else plugins:
         load_plugin(plugin)
-    folder = DataFolder(data)
+    chosen, folder = narrow(whole, **choices), DataFolder(data)
 
     def build(recipe: Recipe) -> Split:
         return build_split(recipe.source, recipe.ratio, recipe.seed, folder, **recipe.arguments)

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from bench.runner.plan import create
 from bench.suite import Block, Defaults, Suite, name_list, ratio_list, seed_list
+from graphde._contract import capabilities
 
 
 def narrow(
@@ -20,36 +22,40 @@ def narrow(
     blocks = list(suite.blocks)
     choices = {"scenarios": scenarios, "methods": methods, "ratios": ratios, "backbones": backbones}
     for axis, wanted in choices.items():
-        if wanted is not None:
-            check = ratio_list if axis == "ratios" else name_list
-            blocks = _along(suite, blocks, axis, check(wanted, axis))
+        if wanted is None:
+            continue
+        wanted = (ratio_list if axis == "ratios" else name_list)(wanted, axis)
+        listed = {value for block in blocks for value in getattr(block, axis)}
+        # A sweep studies one method's parameter, so newcomers join the plain blocks if there are any.
+        hosts = [block for block in blocks if block.variants == ({},)] or blocks
+        blocks = [kept for block in blocks if (kept := _restricted(block, axis, wanted))]
+        for new in (value for value in wanted if value not in listed):
+            suited = _with_peers(hosts, new) if axis == "methods" and scenarios is None else hosts
+            blocks += [_replaced(block, axis, new, suite.defaults) for block in suited]
     if seeds is not None:
         blocks = [replace(block, seeds=seed_list(seeds)) for block in blocks]
     return replace(suite, blocks=tuple(blocks))
 
 
-def _along(suite: Suite, blocks: list[Block], axis: str, wanted: Sequence[Any]) -> list[Block]:
-    listed = {value for block in blocks for value in getattr(block, axis)}
-    kept = []
-    for block in blocks:
-        values: Any = tuple(value for value in getattr(block, axis) if value in wanted)
-        if values:
-            kept.append(replace(block, **{axis: values}))
-        elif not getattr(block, axis):  # a block that leaves the backbone open
-            opened: Any = tuple(wanted)
-            kept.append(replace(block, **{axis: opened}))
-    new: Any = tuple(value for value in wanted if value not in listed)
-    if new:
-        # A sweep studies one method's parameter, so newcomers join the plain blocks if there are any.
-        for block in [block for block in blocks if block.variants == ({},)] or blocks:
-            defaults = _with_tables_of(block, suite.defaults, axis, new)
-            kept.append(replace(block, defaults=defaults, listed=False, **{axis: new}))
-    return kept
+def _restricted(block: Block, axis: str, wanted: Sequence[Any]) -> Block | None:
+    own = getattr(block, axis) or wanted  # a block may leave the backbone open
+    change: dict[str, Any] = {axis: tuple(value for value in own if value in wanted)}
+    return replace(block, **change) if change[axis] else None
 
 
-def _with_tables_of(block: Block, outer: Defaults, axis: str, names: Sequence[str]) -> Defaults:
-    """The block's defaults, and what the including file says about the newcomers."""
-    if axis not in ("scenarios", "methods"):
-        return block.defaults
-    tables = {name: table for name, table in getattr(outer, axis).items() if name in names}
-    return replace(block.defaults, **{axis: {**getattr(block.defaults, axis), **tables}})
+def _replaced(block: Block, axis: str, new: Any, outer: Defaults) -> Block:
+    """The block with ``new`` in place of its own values, and with what the outermost file says of ``new``."""
+    change: dict[str, Any] = {axis: (new,)}
+    if new in getattr(outer, axis, ()):
+        tables: dict[str, Any] = {axis: {**getattr(block.defaults, axis), new: getattr(outer, axis)[new]}}
+        change["defaults"] = replace(block.defaults, **tables)
+    return replace(block, listed=False, **change)
+
+
+def _with_peers(blocks: list[Block], method: str) -> list[Block]:
+    """Drop the scenarios where each listed method does more than ``method`` can, unless that is all."""
+    names = dict.fromkeys([method, *(name for block in blocks for name in block.methods)])
+    offers = {name: set(capabilities(create(name, {}))) for name in names}
+    peered = [block for block in blocks if any(offers[name] <= offers[method] for name in block.methods)]
+    suited = {scenario for block in peered for scenario in block.scenarios}
+    return [kept for block in blocks if (kept := _restricted(block, "scenarios", list(suited)))] or blocks

@@ -58,7 +58,7 @@ class _Planner:
         self.suite, self.device, self.given = suite, device, given
         self.recipes: dict[Any, Recipe] = {}
         # Cached for this plan only, since a plug-in may be edited before the next.
-        self.own = cache(lambda name: _create(name, {}).get_params(deep=False))
+        self.own = cache(lambda name: create(name, {}).get_params(deep=False))
         self.defaults = cache(defaults_of)
         self.revision = cache(lambda look_up, name: revision_of(look_up(name)))
 
@@ -99,7 +99,7 @@ class _Planner:
             k: [_value(v, ratio) for v in vs] for k, vs in table.get("grid", {}).items() if k not in params
         }
 
-        estimator = _create(name, arguments)
+        estimator = create(name, arguments)
         takes_metric = str(own.get("metric")) in ("accuracy", "roc_auc") and not any(
             "metric" in chosen for chosen in (arguments, entry.preset, grid)
         )
@@ -173,7 +173,8 @@ class _Planner:
         )
 
 
-def _create(name: str, arguments: Table) -> Any:
+def create(name: str, arguments: Table) -> Any:
+    """As ``create_method``, but whatever the constructor raises becomes a clear refusal."""
     method_entry(name)
     try:
         return create_method(name, **arguments)

@@ -8,6 +8,8 @@ import threading
 import time
 from typing import IO, Any
 
+from bench.runner.imports import uncollected
+
 
 def send(stream: IO[bytes], message: Any) -> None:
     """Write one message."""
@@ -30,10 +32,11 @@ def main(parent: int) -> None:
 
 
 def _serve(requests: IO[bytes], replies: IO[bytes]) -> None:
-    from bench.runner import provenance
-    from bench.runner.evaluate import evaluate
-    from graphde._registry import install_plugin
-    from graphde._sharing import SharedWork
+    with uncollected():
+        from bench.runner import provenance
+        from bench.runner.evaluate import evaluate
+        from graphde._registry import install_plugin
+        from graphde._sharing import SharedWork
 
     split: Any = None
     group, work = None, SharedWork()
