@@ -29,4 +29,4 @@ class ERM(Classifier):
             fitted_state()
             return
         key = self._shared_work(), graphs._digest, None if validation is None else validation._digest
-        vars(self).update(deepcopy(shared(key, fitted_state)))
+        self.__dict__.update(deepcopy(shared(key, fitted_state)))

@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphde._calibration import Calibration, calibrate
+    from graphde._classifier import Classifier
     from graphde._contract import Detector, Method
     from graphde._embedding import EmbeddingDetector
     from graphde._errors import Declined, EdgeWarning
+    from graphde._graphde import GraphDE
     from graphde._graphs import Graphs
     from graphde._packing import pack
     from graphde._readers.reading import read
+    from graphde._registry import method, scenario
     from graphde._saving import load, save
 
 # Imported on first use, because torch and scikit-learn take seconds to load.
@@ -36,7 +39,24 @@ _HOMES = {
     "scenario": "_registry",
 }
 
-__all__ = sorted(_HOMES)
+__all__ = [
+    "Calibration",
+    "Classifier",
+    "Declined",
+    "Detector",
+    "EdgeWarning",
+    "EmbeddingDetector",
+    "GraphDE",
+    "Graphs",
+    "Method",
+    "calibrate",
+    "load",
+    "method",
+    "pack",
+    "read",
+    "save",
+    "scenario",
+]
 
 
 def __getattr__(name: str) -> Any:

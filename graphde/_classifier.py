@@ -128,7 +128,7 @@ class Classifier(TrainingParameters):
 
     def _forget(self) -> None:
         super()._forget()
-        vars(self).pop("_live", None)
+        self.__dict__.pop("_live", None)
 
     def _backbone(self) -> Backbone:
         backbone = Backbone.of(*self.network_)

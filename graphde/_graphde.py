@@ -128,7 +128,7 @@ class GraphDE(Classifier, Detector):
 
     def _start_structure(self, encoded: Graphs, rng: np.random.Generator) -> Callable[[np.ndarray], Tensor]:
         """A function from training graphs to an unbiased estimate of their ``s - s0``."""
-        self.structure_network_ = [self.structure, self.inputs_.width, self.width, self.heads]
+        self.structure_network_: list[Any] = [self.structure, self.inputs_.width, self.width, self.heads]
         structure, pairs = Structure(*self.structure_network_), self._pairs(encoded)
         weights = self._start("structure_weights_", structure.layout.initial(rng))
         constant = (pairs.missing_halves - equations.S0).astype(np.float32)

@@ -30,7 +30,7 @@ def narrow(
         hosts = [block for block in blocks if block.variants == ({},)] or blocks
         blocks = [kept for block in blocks if (kept := _restricted(block, axis, wanted))]
         for new in (value for value in wanted if value not in listed):
-            suited = _with_peers(hosts, new) if axis == "methods" and scenarios is None else hosts
+            suited = _with_peers(hosts, str(new)) if axis == "methods" and scenarios is None else hosts
             blocks += [_replaced(block, axis, new, suite.defaults) for block in suited]
     if seeds is not None:
         blocks = [replace(block, seeds=seed_list(seeds)) for block in blocks]

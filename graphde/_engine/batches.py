@@ -34,8 +34,9 @@ def induced(batch: Graphs, kept: np.ndarray) -> Graphs:
 def without_random_edges(batch: Graphs, rate: float, rng: np.random.Generator) -> Graphs:
     """The batch with each undirected edge dropped with probability ``rate``."""
     salt = rng.integers(2**63, dtype=np.uint64)
-    edges = _drop(batch.node_ptr, batch.edge_ptr, batch.neighbours, np.uint64(rate * 2**32), salt)
-    return Graphs(batch.node_ptr, *edges, batch.x, batch.node_label)
+    threshold = np.uint64(rate * 2**32)
+    edge_ptr, neighbours = _drop(batch.node_ptr, batch.edge_ptr, batch.neighbours, threshold, salt)
+    return Graphs(batch.node_ptr, edge_ptr, neighbours, batch.x, batch.node_label)
 
 
 @kernel

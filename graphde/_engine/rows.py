@@ -44,7 +44,7 @@ def empty(count: int, width: int) -> np.ndarray:
 
 
 @kernel
-def _floats_to_cache_line(buffer: np.ndarray) -> int:
+def _floats_to_cache_line(buffer: np.ndarray) -> np.int64:
     return -np.int64(buffer.ctypes.data) % _CACHE_LINE // 4
 
 

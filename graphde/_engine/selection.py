@@ -27,7 +27,7 @@ def select(
         smoothed, through_propagation = propagate(logits, batch=batch, normalise=True)
         logits = smoothed * gain
     scores, kept = _scores(batch.node_ptr, logits.ravel(), np.float32(min_score))
-    out = empty(np.count_nonzero(kept), h.shape[1])
+    out = empty(int(kept.sum()), h.shape[1])
     _scale_kept(rows(h), scores, kept, rows(out))
 
     def pullback(gradient: np.ndarray) -> tuple[np.ndarray | None, ...]:
