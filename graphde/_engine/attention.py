@@ -23,6 +23,7 @@ from graphde._engine.rows import (
     zero_row,
 )
 from graphde._engine.tape import Result
+from graphde._engine.twins import visiting_order
 from graphde._graphs import Graphs
 
 _SLOPE = np.float32(0.2)
@@ -42,7 +43,17 @@ def attend(
     roles, steep = _exponents(*structure, z_rows, attention_rows)
     np.exp(roles[:, _ABOVE : _BELOW + 1], out=roles[:, _ABOVE : _BELOW + 1])  # vectorised, unlike Numba's
     out, tilt = empty(*z.shape), empty(*z.shape)
-    arguments = *structure, roles, steep, z_rows, rows(shift), relu, rows(out), rows(tilt)
+    arguments = (
+        *structure,
+        *visiting_order(batch),
+        roles,
+        steep,
+        z_rows,
+        rows(shift),
+        relu,
+        rows(out),
+        rows(tilt),
+    )
     _forward(*arguments)
 
     def pullback(gradient: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -147,6 +158,8 @@ def _forward(
     node_ptr: np.ndarray,
     edge_ptr: np.ndarray,
     neighbours: np.ndarray,
+    order: np.ndarray,
+    repeats: np.ndarray,
     roles: np.ndarray,
     steep: np.ndarray,
     z: np.ndarray,
@@ -159,10 +172,12 @@ def _forward(
     source, target = roles[0], roles[1]
     for graph in range(len(steep)):
         first, is_steep = node_ptr[graph], steep[graph]
-        for node in range(first, node_ptr[graph + 1]):
-            above, below, weight_above, weight_below = _gather(
-                edge_ptr, neighbours, first, node, target, source, is_steep, z, first
-            )
+        for position in range(first, node_ptr[graph + 1]):
+            node = order[position]
+            if not (repeats[position] and target[_LOGIT, node] == target[_LOGIT, order[position - 1]]):
+                above, below, weight_above, weight_below = _gather(
+                    edge_ptr, neighbours, first, node, target, source, is_steep, z, first
+                )
             up, down = target[_ABOVE, node], target[_BELOW, node]
             norm = np.float32(1) / max(up * weight_above + down * weight_below, np.float32(1e-30))
             up, down = target[_ABOVE, node], target[_BELOW, node] = up * norm, down * norm
@@ -177,6 +192,8 @@ def _backward(
     node_ptr: np.ndarray,
     edge_ptr: np.ndarray,
     neighbours: np.ndarray,
+    order: np.ndarray,
+    repeats: np.ndarray,
     roles: np.ndarray,
     steep: np.ndarray,
     z: np.ndarray,
@@ -207,10 +224,12 @@ def _backward(
             by_target += load(z, node) * of_target[node - first]
         store(of_bias, 0, load(of_bias, 0) + by_bias)
         store(of_attention, 1, load(of_attention, 1) + by_target)
-        for node in range(first, last):
-            above, below, mean_above, mean_below = _gather(
-                edge_ptr, neighbours, first, node, source, target, is_steep, gated, 0
-            )
+        for position in range(first, last):
+            node = order[position]
+            if not (repeats[position] and source[_LOGIT, node] == source[_LOGIT, order[position - 1]]):
+                above, below, mean_above, mean_below = _gather(
+                    edge_ptr, neighbours, first, node, source, target, is_steep, gated, 0
+                )
             up, down = source[_ABOVE, node], source[_BELOW, node]
             of_source = total(load(z, node) * (above * up + below * (_SLOPE * down)))
             of_source -= up * mean_above + _SLOPE * down * mean_below

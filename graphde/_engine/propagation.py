@@ -5,6 +5,7 @@ import numpy as np
 from graphde._engine.dense import through_activation
 from graphde._engine.rows import empty, kernel, load, maximum, rows, store
 from graphde._engine.tape import Result
+from graphde._engine.twins import visiting_order
 from graphde._graphs import Graphs
 
 
@@ -45,9 +46,8 @@ def _times_adjacency(
 ) -> np.ndarray:
     out = empty(*h.shape)
     shift = np.zeros(h.shape[1], np.float32) if bias is None else bias
-    _propagate(
-        batch.node_ptr, batch.edge_ptr, batch.neighbours, normalise, rows(h), rows(shift), relu, rows(out)
-    )
+    structure = batch.node_ptr, batch.edge_ptr, batch.neighbours, *visiting_order(batch)
+    _propagate(*structure, normalise, rows(h), rows(shift), relu, rows(out))
     return out
 
 
@@ -56,6 +56,8 @@ def _propagate(
     node_ptr: np.ndarray,
     edge_ptr: np.ndarray,
     neighbours: np.ndarray,
+    order: np.ndarray,
+    repeats: np.ndarray,
     normalise: bool,
     h: np.ndarray,
     bias: np.ndarray,
@@ -69,7 +71,11 @@ def _propagate(
     shift = load(bias, 0)
     for graph in range(len(node_ptr) - 1):
         first = node_ptr[graph]
-        for node in range(first, node_ptr[graph + 1]):
+        for position in range(first, node_ptr[graph + 1]):
+            node = order[position]
+            if repeats[position]:
+                store(out, node, load(out, order[position - 1]))
+                continue
             summed = load(h, node) * scale[node]
             # Unsigned indices spare Numba its test for negative ones.
             for edge in range(np.uint64(edge_ptr[node]), np.uint64(edge_ptr[node + 1])):

@@ -1,6 +1,7 @@
 """TopK and SAG pooling: keep the nodes whose softmax score passes a floor, and scale them by it."""
 
 import numpy as np
+from numba import njit
 
 from graphde._engine.batches import induced
 from graphde._engine.propagation import propagate
@@ -27,7 +28,7 @@ def select(
         smoothed, through_propagation = propagate(logits, batch=batch, normalise=True)
         logits = smoothed * gain
     scores, kept = _scores(batch.node_ptr, logits.ravel(), np.float32(min_score))
-    out = empty(int(kept.sum()), h.shape[1])
+    out = empty(int(np.count_nonzero(kept)), h.shape[1])
     _scale_kept(rows(h), scores, kept, rows(out))
 
     def pullback(gradient: np.ndarray) -> tuple[np.ndarray | None, ...]:
@@ -43,7 +44,9 @@ def select(
     return out, pullback, induced(batch, kept)
 
 
-@kernel
+# No fast maths: the compiler would choose a vector or a scalar sum by the arrays' addresses, and the two
+# round differently.
+@njit(cache=True, error_model="numpy")
 def _scores(node_ptr: np.ndarray, logits: np.ndarray, min_score: np.float32) -> tuple[np.ndarray, np.ndarray]:
     scores, kept = np.empty_like(logits), np.empty(len(logits), np.bool_)
     for graph in range(len(node_ptr) - 1):

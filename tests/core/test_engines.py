@@ -12,6 +12,7 @@ from graphde._engine import backbone as fast_backbone
 from graphde._engine import structure as fast_structure
 from graphde._engine.adam import Adam, EntryAdam
 from graphde._engine.runtime import one_thread
+from graphde._engine.twins import visiting_order
 from graphde._inputs import NodeInputs
 from graphde._pairs import NodePairs
 from graphde._reference import backbone as reference_backbone
@@ -61,6 +62,18 @@ def test_grand_smoothing_and_embedding(name):
     batch, inputs = encoded()
     kept = (np.random.default_rng(0).random(len(batch.x)) > 0.2).astype(np.float32)
     assert_same_backbone(Backbone(name, "mean", inputs, 64, 3), batch, kept, embed=True)
+
+
+@pytest.mark.parametrize("features", [0, 2])
+@pytest.mark.parametrize("name", ["gcn", "gat", "gin"])
+def test_graphs_of_cliques(name, features):
+    """Twins share their sums; under attention, only if their inputs are equal too."""
+    graphs = pack([nx.barbell_graph(20, 2), nx.empty_graph(1), nx.windmill_graph(3, 21)])
+    graphs = graphs.replace(x=np.random.default_rng(0).normal(size=(len(graphs.x), features)))
+    inputs = NodeInputs.fit(graphs)
+    order, repeats = visiting_order(graphs)
+    assert sorted(order) == list(range(104)) and (~repeats).sum() == 6 + 1 + 4
+    assert_same_backbone(Backbone(name, "mean", inputs.width, 64, 3), inputs.encode(graphs), scale=0.5)
 
 
 def test_an_odd_width():

@@ -7,7 +7,9 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
-from graphde import Classifier, pack
+from bench.scenarios import build_split
+from graphde import Classifier, GraphDE, pack
+from graphde._backbone import BACKBONES
 from graphde._classifier import inconsistency
 from graphde._labels import roc_auc
 from graphde._training import Task, observing, train
@@ -77,6 +79,17 @@ def test_classes_come_back_as_given(classes):
         graphs, y, validation=graphs, validation_y=y
     )
     assert list(map(repr, model.predict(graphs).tolist())) == list(map(repr, y))
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_a_fit_repeats_exactly_wherever_its_arrays_land(backbone):
+    """The compiler picks a loop's vector or scalar version by address, and the two must round alike."""
+    graphs, clutter, results = build_split("spmotif", 0.1, 0, train=80, validation=1, test=1).train, [], set()
+    for trial in range(6):
+        clutter += [np.empty(size + 4 * trial, np.float32) for size in (3, 60, 300, 1200, 1300, 30000)]
+        model = GraphDE(backbone=backbone, max_epochs=3, warmup_epochs=1, select_from=2).fit(graphs)
+        results.add(model.weights_.tobytes() + model.structure_weights_.tobytes())
+    assert len(results) == 1
 
 
 def test_grand_consistency_by_hand():
