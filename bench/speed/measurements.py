@@ -40,8 +40,7 @@ def epochs(data: DataFolder, scenarios: list[str], rounds: int) -> Iterator[Row]
             _method(PLAN[role], case["scenario"], backbone=case["backbone"]) for role in ("plain", "joint")
         )
         ours = {"ours": our_epoch(plain, split), "joint": our_epoch(joint, split)}
-        seconds = fastest(3 * rounds, **ours, floor=floor_epoch(plain, split))
-        seconds |= fastest(rounds, peer=peer_epoch(plain, split))
+        seconds = fastest(2 * rounds, **ours, floor=floor_epoch(plain, split), peer=peer_epoch(plain, split))
         speedup, over_floor = seconds["peer"] / seconds["ours"], seconds["ours"] / seconds["floor"]
         joint_over_plain = seconds["joint"] / seconds["ours"]
         yield {
