@@ -31,16 +31,17 @@ def graphs_digest(graphs: Graphs) -> str:
     return hashlib.sha256(" ".join(by_class).encode()).hexdigest()
 
 
-def tu_graphs(file: DataFile, data: DataFolder) -> Graphs:
-    """A set's graphs, checked and in content order."""
+def tu_graphs(file: DataFile, data: DataFolder, *, file_order: bool = False) -> Graphs:
+    """A set's graphs, checked, and in content order unless a protocol needs the file's."""
     path = data.fetch(file)
 
     def build() -> Graphs:
         graphs = _read(path)
         file.expect(graphs_digest(graphs), path)
-        return graphs[content_order(graphs)]
+        return graphs if file_order else graphs[content_order(graphs)]
 
-    return cached_graphs(path.stem.lower(), (file_digest(path), _REVISION), build)
+    name = path.stem.lower() + ("-file-order" if file_order else "")
+    return cached_graphs(name, (file_digest(path), _REVISION), build)
 
 
 def _read(path: Path) -> Graphs:
@@ -51,4 +52,17 @@ def _read(path: Path) -> Graphs:
         return read_tu(path)
 
 
+AIDS = tu_file("AIDS", "7d70b265ec9a6e871cc16d03357a7cce151e9a61f4befde85758f9998b0c7714")
+BZR = tu_file("BZR", "a07cfa897e51cc411152d5d49ec113096e89721b7e3004b602bb73ecb29cd448")
 COLLAB = tu_file("COLLAB", "7b2359e490991cb910fa0e6653b42ae3b5b6979d3cca68d9411a9b9b7474dde1")
+COX2 = tu_file("COX2", "e03304e7fb2f5d7d97b5fbf601532efbeb100f276abecec26337461389d13f48")
+DHFR = tu_file("DHFR", "c278a8954278ffc99d816c6d886f39b0381af8fda6669818cc68ce17e65f2930")
+ENZYMES = tu_file("ENZYMES", "fceed55f4abc9d2c7cb74095556bd2e542926129a774c5ca2557ec1707e4c090")
+IMDB_BINARY = tu_file("IMDB-BINARY", "0356508d500928d15a92ff14305829766ef94124398f9b8347b6a258dfb1c0db")
+IMDB_MULTI = tu_file("IMDB-MULTI", "575885b5e0dac398c110583f6bcb748e3e7251bdc84117c466547436a2bcec38")
+MUTAG = tu_file("MUTAG", "800a953c04fbd4265ae8e91850bd60aec8ac2d7bf0f39112b0027fb1c928d972")
+NCI1 = tu_file("NCI1", "0f79fbd9dae08a71b68af59bfc7c52464581f18ffb82c78f2a617ae7f96677e1")
+PROTEINS = tu_file("PROTEINS", "74937052665aff727e97b575fbca0305d6208db4a7dd237cae615e8b5490af38")
+PTC_MR = tu_file("PTC_MR", "c1cc7a4ae5e8fa65daff0ef0cd5f7b428da8aa5cf13d542e263618717d5932ae")
+
+ALL = (AIDS, BZR, COLLAB, COX2, DHFR, ENZYMES, IMDB_BINARY, IMDB_MULTI, MUTAG, NCI1, PROTEINS, PTC_MR)
