@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -32,7 +32,10 @@ class Classifier(TrainingParameters):
     Attributes:
         classes_: The class labels, in the order of ``predict_proba``'s columns.
         n_epochs_, best_epoch_, validation_score_: The epochs run, the one kept, and its score.
+        inlier_probability_: For each graph given to ``fit``, the network's probability of its label.
     """
+
+    inlier_probability_: ClassVar[np.ndarray]
 
     def loss(self, logits: Tensor, y: Tensor, epoch: int) -> Tensor:
         """One loss for each graph of a batch. ``y`` holds positions in ``classes_``."""
@@ -107,6 +110,11 @@ class Classifier(TrainingParameters):
 
     def _finish(self, graphs: Graphs, trained: np.ndarray) -> None:
         """Called with the best weights in place."""
+        # A subclass may have a belief of its own, as an attribute or a property.
+        if "inlier_probability_" not in dir(self):
+            probabilities = softmax(self._outputs(self.inputs_.encode(graphs)), axis=1)
+            of_label = probabilities[np.arange(len(graphs)), class_numbers(graphs, self.classes_)]
+            self.inlier_probability_ = of_label  # type: ignore[misc]
         for name, tensor in self._live.items():
             setattr(self, name, tensor.detach().cpu().numpy())
         del self._live

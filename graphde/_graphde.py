@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -64,8 +64,6 @@ class GraphDE(Classifier, Detector):
     warmup_epochs: int = 3
     logit_learning_rate: float = 0.1
     twins: str = "keep"
-
-    inlier_probability_: ClassVar[np.ndarray]
 
     def _lacks(self) -> tuple[str, ...]:
         unlabelled = not self.use_labels or (hasattr(self, "inputs_") and not hasattr(self, "classes_"))
