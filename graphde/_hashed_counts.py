@@ -82,13 +82,18 @@ class CountIndex:
         graph, values = counts.graph_of_key[order], counts.values[order]
         return CountIndex(keys, offsets(sizes), graph, values, counts.squared_norms)
 
-    def cosines(self, counts: HashedCounts) -> np.ndarray:
-        """Histograms by reference histograms. A key that no reference has still counts in the norm."""
+    def products(self, counts: HashedCounts) -> np.ndarray:
+        """Dot products, histograms by reference histograms."""
         place = np.searchsorted(self.keys, counts.keys).clip(max=len(self.keys) - 1)
         starts = self.ptr[place]
         stops = np.where(self.keys[place] == counts.keys, self.ptr[place + 1], starts)
         result = np.zeros((len(counts.ptr) - 1, len(self.squared_norms)))
         _add_products(result, counts.ptr, counts.values, starts, stops, self.graph, self.values)
+        return result
+
+    def cosines(self, counts: HashedCounts) -> np.ndarray:
+        """Histograms by reference histograms. A key that no reference has still counts in the norm."""
+        result = self.products(counts)
         _normalise(result, counts.squared_norms, self.squared_norms)
         return result
 
