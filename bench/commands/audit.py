@@ -41,7 +41,9 @@ def run(args: argparse.Namespace) -> int:
 
     if "audit" not in capabilities(model):
         able = [
-            entry.name for entry in method_entries() if "audit" in capabilities(create_method(entry.name))
+            entry.name
+            for entry in method_entries()
+            if entry.role != "oracle" and "audit" in capabilities(create_method(entry.name))
         ]
         raise ValueError(f"{args.method} gives no inlier probability; choose from {', '.join(able)}")
     files.say_if_unlabelled(graphs, source)

@@ -1,7 +1,7 @@
 """Finished runs are reused while their method's revision stands, so its results must stand too.
 
 After a deliberate change, raise ``revision`` in the method's decorator, and record its new outputs with
-``python -m tests.baselines.test_golden_scores``. That never replaces the entry of an unchanged revision.
+``python -m tests.baselines.test_golden_scores``. That never replaces an output of an unchanged revision.
 """
 
 import json
@@ -53,6 +53,6 @@ def test_outputs_move_only_with_the_revision(key):
 if __name__ == "__main__":
     known = json.loads(FILE.read_text()) if FILE.exists() else {}
     lines = [
-        f"{json.dumps(key)}: {json.dumps(known.get(key) or outputs(name))}" for key, name in KEYS.items()
+        f"{json.dumps(key)}: {json.dumps(outputs(name) | known.get(key, {}))}" for key, name in KEYS.items()
     ]
     FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n")

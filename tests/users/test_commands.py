@@ -192,7 +192,7 @@ def test_audit_draws_any_graph_and_any_id(command, tmp_path, monkeypatch):
         ("fit a.jsonl --out m", "too few graphs"),
         ("score train.csv train.csv", "not a saved model"),
         ("score MODEL a.jsonl", "fitted on molecules"),
-        ("audit train.csv --method size", "no inlier probability; choose from graphde-a"),
+        ("audit train.csv --method size", "no inlier probability; choose from co-teaching"),
         ("audit train.csv --plot a.doc", ".png"),
     ],
 )
