@@ -14,7 +14,17 @@ from graphde._registry import create_method, method_entries
 from tests.baselines.graphs import each, odd_graphs, random_graphs, with_nodes_shuffled
 
 DETECTORS = [entry.name for entry in method_entries() if entry.built_in and hasattr(entry.cls, "ood_score")]
-OWN_TRAINING = ["wl-ocsvm", "wl-lof", "pk-ocsvm", "pk-lof", "ocgin", "glocalkd", "size", "stats-knn", "wl-knn"]
+OWN_TRAINING = [
+    "wl-ocsvm",
+    "wl-lof",
+    "pk-ocsvm",
+    "pk-lof",
+    "ocgin",
+    "glocalkd",
+    "size",
+    "stats-knn",
+    "wl-knn",
+]
 KINDS = {"degrees": {}, "both": {"features": 2, "labels": 3}}
 
 
