@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from bench.datasets.cache import cache_folder, one_process_at_a_time, written_atomically
@@ -21,6 +21,7 @@ class DataFile:
     url: str
     digest: str
     digest_of: Callable[[Path], str]
+    shares_name: bool = field(default=False, kw_only=True)  # so outside its folder, it is another set's file
 
     def verify(self, path: Path) -> None:
         """Refuse ``path`` unless it has this file's content, however that is packed."""
@@ -51,7 +52,8 @@ class DataFolder:
             raise ValueError(f"the data folder {self.path} does not exist; check --data and GRAPHDE_DATA")
         places = [cache_folder() / "data" / file.path]
         if self.path is not None:
-            places[:0] = [self.path / file.path, self.path / PurePosixPath(file.path).name]
+            loose = [] if file.shares_name else [self.path / PurePosixPath(file.path).name]
+            places[:0] = [self.path / file.path, *loose]
         return next((place for place in places if place.is_file()), None)
 
     def fetch(self, file: DataFile, *, into: Path | None = None) -> Path:

@@ -35,6 +35,15 @@ def digest_of_set(hashes: np.ndarray) -> str:
     return hashlib.sha256(np.sort(hashes).astype("<u8").tobytes()).hexdigest()
 
 
+def node_colours(graphs: Graphs, nodes: slice) -> np.ndarray:
+    """A 64-bit hash of each of these nodes' features and label."""
+    bits = (graphs.x[nodes] + np.float32(0)).view(np.uint32)  # adding 0 turns -0.0 into 0.0
+    colours = _mix(bits + _mix(np.arange(bits.shape[1], dtype=np.uint64))).sum(axis=1, dtype=np.uint64)
+    if graphs.node_label is not None:
+        colours += _mix(_mix(graphs.node_label[nodes].view(np.uint64)) + np.uint64(1))
+    return colours
+
+
 def _hash_range(graphs: Graphs, first: int, stop: int) -> np.ndarray:
     node_ptr = graphs.node_ptr[first : stop + 1]
     nodes = slice(node_ptr[0], node_ptr[-1])
@@ -43,10 +52,7 @@ def _hash_range(graphs: Graphs, first: int, stop: int) -> np.ndarray:
     neighbours = np.repeat(node_ptr[:-1], np.diff(edge_ptr[node_ptr]))
     neighbours += graphs.neighbours[edge_ptr[0] : edge_ptr[-1]]
 
-    bits = (graphs.x[nodes] + np.float32(0)).view(np.uint32)  # adding 0 turns -0.0 into 0.0
-    colours = _mix(bits + _mix(np.arange(bits.shape[1], dtype=np.uint64))).sum(axis=1, dtype=np.uint64)
-    if graphs.node_label is not None:
-        colours += _mix(_mix(graphs.node_label[nodes].view(np.uint64)) + np.uint64(1))
+    colours = node_colours(graphs, nodes)
     for _ in range(_ROUNDS):
         colours = _mix(colours)
         colours = _mix(colours) + _sums(colours[neighbours], edge_ptr - edge_ptr[0])

@@ -1,4 +1,4 @@
-"""Handwritten digits as superpixel graphs: MNIST, and the small set that comes with scikit-learn."""
+"""Images as superpixel graphs: MNIST, Fashion-MNIST, and the digits that come with scikit-learn."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ import numpy as np
 from bench.datasets.cache import file_digest
 from bench.datasets.folder import DataFile, DataFolder
 from bench.datasets.superpixels import Superpixels, cached_superpixels
+from graphde._graphs import Graphs
 
 MAX_IDX_BYTES = 1 << 28
 _MNIST_HOME = "https://ossci-datasets.s3.amazonaws.com/mnist"
@@ -49,6 +50,13 @@ MNIST_LABELS = DataFile(
     "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2",
     idx_digest,
 )
+FASHION_IMAGES = DataFile(
+    "mnist/fashion/t10k-images-idx3-ubyte.gz",
+    "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/t10k-images-idx3-ubyte.gz",
+    "5b4141f0afbad91edebe8549f8fcffe087ea10ca49f1dbef5c9a5cd8815ce37b",
+    idx_digest,
+    shares_name=True,
+)
 
 
 def read_idx(file: DataFile, path: Path) -> np.ndarray:
@@ -68,6 +76,34 @@ def mnist_superpixels(data: DataFolder) -> Superpixels:
         lambda: (read_idx(MNIST_IMAGES, images), read_idx(MNIST_LABELS, labels)),
         max_nodes=75,
     )
+
+
+def upright_and_turned_digits(data: DataFolder) -> tuple[Graphs, Graphs]:
+    """MNIST's test images in two sets: four in five as they are, and each fifth turned left by 90 degrees."""
+    images, labels = data.fetch(MNIST_IMAGES), data.fetch(MNIST_LABELS)
+    key = (file_digest(images), file_digest(labels))
+
+    # Pixels are turned, not nodes: SLIC's grid is off centre, so a turned grid would give the graph away.
+    def load(turns: int) -> tuple[np.ndarray, np.ndarray]:
+        pixels, digits = read_idx(MNIST_IMAGES, images), read_idx(MNIST_LABELS, labels)
+        chosen = (np.arange(len(digits)) % 5 == 0) == bool(turns)
+        return np.rot90(pixels[chosen], turns, axes=(1, 2)), digits[chosen]
+
+    return (
+        cached_superpixels("mnist-upright", key, lambda: load(0), max_nodes=75).graphs,
+        cached_superpixels("mnist-turned", key, lambda: load(1), max_nodes=75).graphs,
+    )
+
+
+def fashion_graphs(data: DataFolder) -> Graphs:
+    """Fashion-MNIST's 10,000 test images, cut like MNIST's, and without classes."""
+    path = data.fetch(FASHION_IMAGES)
+
+    def load() -> tuple[np.ndarray, np.ndarray]:
+        pixels = read_idx(FASHION_IMAGES, path)
+        return pixels, np.zeros(len(pixels))
+
+    return cached_superpixels("fashion", file_digest(path), load, max_nodes=75).graphs.replace(y=None)
 
 
 def digit_superpixels() -> Superpixels:

@@ -1,0 +1,15 @@
+"""Scaffolds of molecules (Bemis and Murcko 1996)."""
+
+
+def scaffold_of(structure: str) -> str:
+    """The rings and linkers of a SMILES or a MOL block, without stereochemistry; empty if it has no ring."""
+    from rdkit import Chem, rdBase
+    from rdkit.Chem.Scaffolds.MurckoScaffold import MurckoScaffoldSmiles
+
+    from graphde._molecules import parse_smiles
+
+    if not isinstance(structure, str):
+        raise ValueError(f"a scaffold needs a SMILES, not {structure!r:.60}")
+    with rdBase.BlockLogs():
+        molecule = Chem.MolFromMolBlock(structure) if "\nM  END" in structure else parse_smiles(structure)
+        return MurckoScaffoldSmiles(mol=molecule)

@@ -1,0 +1,124 @@
+"""Shifts that change graphs: noise on the features, rewired edges and wrong labels."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+
+import numpy as np
+
+from bench.datasets.node_order import node_order
+from bench.scenarios.assembly import MAX_PART, Shift, check_whole
+from graphde._graphs import Graphs
+from graphde._packing import from_edges
+
+
+def feature_noise(scale: float, columns: Sequence[int] | None = None) -> Shift:
+    """Add Gaussian noise with the standard deviation ``scale`` to all features, or to ``columns``."""
+    if isinstance(scale, bool) or not isinstance(scale, Real) or not 0 < scale < math.inf:
+        raise ValueError(f"scale must be a number above 0, not {scale!r}")
+    if columns is not None:
+        if not isinstance(columns, Sequence | np.ndarray) or not len(columns):
+            raise ValueError(f"columns must be a list of feature columns, counted from 0, not {columns!r}")
+        for column in columns:
+            check_whole("each of columns", column, 0, MAX_PART)
+
+    def shift(graphs: Graphs, rng: np.random.Generator) -> Graphs:
+        width = graphs.x.shape[1]
+        if not width:
+            raise ValueError("feature noise needs node features, but these graphs have none")
+        chosen = np.arange(width) if columns is None else np.unique(columns)
+        if chosen[-1] >= width:
+            raise ValueError(f"there is no feature column {chosen[-1]}: these graphs have 0 to {width - 1}")
+        x = graphs.x.copy()
+        with np.errstate(over="ignore"):
+            x[np.ix_(node_order(graphs), chosen)] += scale * rng.standard_normal((len(x), len(chosen)))
+        if not np.isfinite(x).all():
+            raise ValueError(f"noise of scale {scale:g} takes the features beyond float32")
+        return graphs.replace(x=x)
+
+    return shift
+
+
+def rewire(share: float) -> Shift:
+    """Move this share of each graph's edges, rounded up, to random pairs of nodes that had none.
+
+    A graph with too few such pairs loses the edges that find no place. Node labels or one-hot features that
+    only spell the degree follow the new degrees.
+    """
+    if isinstance(share, bool) or not isinstance(share, Real) or not 0 < float(share) <= 1:
+        raise ValueError(f"share must be above 0 and at most 1, not {share!r}")
+
+    def shift(graphs: Graphs, rng: np.random.Generator) -> Graphs:
+        # Drawn on nodes in content order, so that their numbers in the file do not matter.
+        order = node_order(graphs)
+        ends = np.argsort(order)[graphs.edge_index]
+        ends = ends[:, ends[0] < ends[1]]
+        by_graph = np.split(ends, np.cumsum(graphs.edge_counts)[:-1], axis=1)
+        moved = [
+            first + _moved(edges - first, nodes, share, rng)
+            for edges, first, nodes in zip(by_graph, graphs.node_ptr, graphs.node_counts, strict=False)
+        ]
+        edges = order[np.concatenate(moved, axis=1)].T
+        rewired = from_edges(graphs.node_ptr, edges, y=graphs.y, one_direction=True)
+        return rewired.replace(
+            x=_features_after(graphs, rewired.degrees), node_label=_labels_after(graphs, rewired.degrees)
+        )
+
+    return shift
+
+
+def wrong_labels() -> Shift:
+    """Give each graph another class, drawn evenly from the others among the graphs."""
+
+    def shift(graphs: Graphs, rng: np.random.Generator) -> Graphs:
+        if graphs.y is None:
+            raise ValueError("wrong labels need classes, but these graphs have none")
+        classes, own = distinct_classes(graphs.y)
+        if len(classes) < 2:
+            raise ValueError(f"wrong labels need two classes, but all graphs are of class {classes.item()!r}")
+        return graphs.replace(y=classes[(own + rng.integers(1, len(classes), len(own))) % len(classes)])
+
+    return shift
+
+
+def distinct_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes in a fixed order, even if their types differ, and each graph's position among them."""
+    names = [repr(label) for label in y.tolist()]
+    _, first, position = np.unique(names, return_index=True, return_inverse=True)
+    return y[first], position
+
+
+def _moved(edges: np.ndarray, nodes: int, share: float, rng: np.random.Generator) -> np.ndarray:
+    """One graph's edges after the move. Pair u < v has the number v (v - 1) / 2 + u."""
+    row_starts = np.arange(nodes) * (np.arange(nodes) - 1) // 2
+    taken = np.sort(row_starts[edges[1]] + edges[0])
+    count = math.ceil(round(share * len(taken), 9))  # 0.07 * 100 is a little over 7
+    free = nodes * (nodes - 1) // 2 - len(taken)
+    ranks = rng.choice(free, min(count, free), replace=False)
+    # The free pair of a rank lies after as many taken ones as have no more free pairs before them.
+    added = ranks + np.searchsorted(taken - np.arange(len(taken)), ranks, side="right")
+    pairs = np.concatenate([rng.permutation(taken)[count:], added])
+    larger = np.searchsorted(row_starts, pairs, side="right") - 1
+    return np.stack([pairs - row_starts[larger], larger])
+
+
+def _labels_after(before: Graphs, degrees: np.ndarray) -> np.ndarray | None:
+    labels = before.node_label
+    if labels is None:
+        return None
+    if np.array_equal(labels, before.degrees):
+        return degrees
+    cap = labels.max()
+    is_capped_degree = labels.min() < cap and np.array_equal(labels, np.minimum(before.degrees, cap))
+    return np.minimum(degrees, cap) if is_capped_degree else labels
+
+
+def _features_after(before: Graphs, degrees: np.ndarray) -> np.ndarray:
+    slots = np.arange(before.x.shape[1])
+
+    def one_hot(values: np.ndarray) -> np.ndarray:
+        return np.minimum(values, len(slots) - 1)[:, None] == slots
+
+    return one_hot(degrees) if np.array_equal(before.x, one_hot(before.degrees)) else before.x
