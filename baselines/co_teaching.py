@@ -61,7 +61,7 @@ class CoTeaching(Classifier):
 
 
 def small_loss_weights(losses: Tensor, forgotten: float) -> Tensor:
-    """Weights that turn a batch's mean into the mean over its smallest losses, of which one at least stays."""
+    """Weights that turn a batch's mean into the mean over its smallest losses, keeping at least one."""
     kept = max(1, int((1 - forgotten) * len(losses) + 1e-9))
     smallest = losses.detach().argsort(stable=True)[:kept]
     return torch.zeros_like(losses).index_fill_(0, smallest, len(losses) / kept)

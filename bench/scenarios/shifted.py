@@ -75,7 +75,7 @@ def _set_aside(graphs: Graphs, shifts: dict[str, Any], seed: int) -> dict[str, n
 
 
 def _distinct(graphs: Graphs, masks: dict[str, np.ndarray]) -> dict[str, Graphs]:
-    """Each mask's graphs in content order. One that repeats, under whatever class, stays in the first only."""
+    """Each mask's graphs in content order. A copy, under whatever class, stays in the first only."""
     order = np.argsort(content_hashes(graphs), kind="stable")
     shapes = content_hashes(graphs.replace(y=None))
     pools, seen = {}, shapes[:0]
