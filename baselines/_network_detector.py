@@ -24,10 +24,10 @@ Weights = dict[str, Tensor]
 
 
 class NetworkDetector(Detector):
-    """The base of OCGIN and GLocalKD. A subclass implements ``_train`` and ``_network_scores``.
+    """The base of the deep detectors. A subclass implements ``_train`` and ``_network_scores``.
 
     Parameters:
-        max_epochs: The length of the schedule. The last epoch's weights are kept.
+        max_epochs: The length of the schedule. Unless the method says otherwise, its last epoch is kept.
         work_cap: The most epochs x training nodes x trained parameters; 0 or infinity lifts it.
         device: A torch device.
 
@@ -43,8 +43,8 @@ class NetworkDetector(Detector):
     work_cap: float = WORK_CAP
     device: str = "cpu"
 
-    def _train(self, graphs: Graphs, random: np.random.Generator) -> Weights:
-        """Train on encoded graphs, and return all that scoring needs."""
+    def _train(self, graphs: Graphs, validation: Graphs | None, random: np.random.Generator) -> Weights:
+        """Train on encoded graphs, and return all that scoring needs. ``validation`` is not encoded."""
         raise NotImplementedError
 
     def _network_scores(self, weights: Weights, batch: Graphs) -> Tensor:
@@ -56,7 +56,7 @@ class NetworkDetector(Detector):
         self._check_size(graphs, MAX_TRAINING_NODES, "trains on")
         self.inputs_ = NodeInputs.fit(graphs)
         with one_thread(), torch.enable_grad():
-            weights = self._train(self.inputs_.encode(graphs), np.random.default_rng(self.seed))
+            weights = self._train(self.inputs_.encode(graphs), validation, np.random.default_rng(self.seed))
         self.weights_ = {name: value.detach().cpu().numpy() for name, value in weights.items()}
         if not all(np.isfinite(value).all() for value in self.weights_.values()):
             raise ValueError("training diverged: lower learning_rate")

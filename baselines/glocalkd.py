@@ -48,7 +48,7 @@ class GLocalKD(NetworkDetector):
     batch_size: int = 300
     learning_rate: float = 1e-4
 
-    def _train(self, graphs: Graphs, random: np.random.Generator) -> Weights:
+    def _train(self, graphs: Graphs, validation: Graphs | None, random: np.random.Generator) -> Weights:
         check_number("hidden", self.hidden, 2, whole=True)
         check_number("outputs", self.outputs, 1, whole=True)
         check_number("dropout", self.dropout, 0, 1)

@@ -44,7 +44,7 @@ class OCGIN(NetworkDetector):
     learning_rate: float = 1e-3
     weight_decay: float = 5e-4
 
-    def _train(self, graphs: Graphs, random: np.random.Generator) -> Weights:
+    def _train(self, graphs: Graphs, validation: Graphs | None, random: np.random.Generator) -> Weights:
         check_number("layers", self.layers, 1, whole=True)
         check_number("hidden", self.hidden, 1, whole=True)
         check_number("weight_decay", self.weight_decay, 0)

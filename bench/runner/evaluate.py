@@ -22,7 +22,7 @@ from bench.runner.selection import validation_score
 from bench.split import Split
 from graphde._contract import capabilities
 from graphde._errors import Declined
-from graphde._sharing import SharedWork, sharing
+from graphde._sharing import SharedWork, shared, sharing
 from graphde._training import observing
 
 _DETAILS = {
@@ -30,6 +30,7 @@ _DETAILS = {
     "best_epoch": "best_epoch_",
     "validation_score": "validation_score_",
     "capped": "capped_",
+    "outlier_ratio": "outlier_ratio_",
 }
 
 
@@ -166,6 +167,16 @@ class _Trial:
                         curves[name].append(answers.accuracy(training, graphs))
 
         watched = "curves" in self.task.keep and "classify" in capabilities(model)
+        if self.task.shares_fit and not watched:
+
+            def fitted() -> Any:
+                model.fit(train, validation=split.validation)
+                return model
+
+            settings = repr((self.task.cls, plain(model.get_params(deep=False)), self.task.seed))
+            return shared(
+                (settings, train._digest, split.validation and split.validation._digest), fitted
+            ), {}
         with observing(observe) if watched else contextlib.nullcontext():
             model.fit(train, validation=split.validation)
         return model, curves

@@ -121,6 +121,7 @@ class _Planner:
                 takes_metric=takes_metric,
                 device=self.device if "device" in own else "cpu",
                 keep=tuple(kind for kind in KEEPS if kind in block.keep),
+                shares_fit=bool(recipe.trains_like),
             ),
             method=name,
             backbone=backbone,
@@ -158,7 +159,11 @@ class _Planner:
         may_name_file = any(_has_text(v) for k, v in config.items() if k not in defaults or v != defaults[k])
         revision = self.revision(scenario_entry, recipe.source)
         return replace(
-            recipe, config=config, revision=revision, fixes_split=entry.built_in and not may_name_file
+            recipe,
+            config=config,
+            revision=revision,
+            fixes_split=entry.built_in and not may_name_file,
+            trains_like=getattr(entry.function, "trains_like", ""),
         )
 
     def command(self, recipe: Recipe, name: str, backbone: str) -> str:

@@ -7,6 +7,7 @@ import time
 from tqdm import tqdm
 
 LOG_EVERY_SECONDS = 30
+ENOUGH_WORK = 0.02
 
 
 def duration(seconds: float) -> str:
@@ -40,7 +41,8 @@ class Progress:
         """Show the present state."""
         now = time.monotonic()
         text = f"{self._count}/{self._runs} runs in {duration(now - self._start)}"
-        if self._worked and self._count < self._runs:
+        # Long runs are still under way when the first short ones end, so the early pace says nothing.
+        if self._worked > ENOUGH_WORK * self._left and self._count < self._runs:
             text += f", about {duration(max(self._left, 0) * (now - self._start) / self._worked)} left"
         if self._live:
             self._bar.set_description_str(text)

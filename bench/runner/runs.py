@@ -23,6 +23,7 @@ class Recipe:
     config: dict[str, Any] = field(default_factory=dict)  # all parameters, as plain data
     revision: int | str = 0
     fixes_split: bool = False  # whether an equal recipe is sure to give an equal split
+    trains_like: str = ""  # scenarios that agree here may have equal training graphs, and then share each fit
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -37,6 +38,7 @@ class Task:
     takes_metric: bool
     device: str
     keep: tuple[str, ...]
+    shares_fit: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -8,7 +8,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 
@@ -28,15 +28,22 @@ MAX_WORKERS_LOST = 5
 POLL_SECONDS = 0.25
 
 
+class _Built(NamedTuple):
+    """A split that is ready for workers. Its fingerprint ignores the order of graphs, so it has a name too."""
+
+    fingerprint: str
+    metric: str | None
+    name: str
+    shared: Any
+
+
 @dataclass
 class _Job:
-    """Runs on one split that share work, and so go to one worker."""
+    """Runs that share work, and so go to one worker."""
 
     runs: list[Run]
     seconds: float
-    fingerprint: str
-    metric: str | None
-    split: Any
+    splits: dict[Recipe, _Built]
     name: str = field(default_factory=lambda: uuid.uuid4().hex)
     attempts: int = 0
     workers_lost: int = 0
@@ -66,7 +73,10 @@ class Scheduler:
 
     def run(self, splits: dict[Recipe, list[Run]]) -> None:
         """Splits with long runs go first, and only a few are in memory at a time."""
-        waiting = sorted(splits, key=lambda recipe: -max(map(self._seconds, _groups(splits[recipe]))))
+        twins: dict[Any, list[Run]] = defaultdict(list)
+        for recipe, runs in splits.items():
+            twins[(recipe.trains_like, recipe.ratio, recipe.seed) if recipe.trains_like else recipe] += runs
+        waiting = sorted(twins.values(), key=lambda runs: -max(map(self._seconds, _groups(runs))))
         try:
             while True:
                 for worker in self.pool.new_workers():
@@ -82,8 +92,7 @@ class Scheduler:
                     if not waiting or len(self._queue) > 2 * sum(t.is_alive() for t in self._threads):
                         self._changed.wait(POLL_SECONDS)
                         continue
-                recipe = waiting.pop(0)
-                self._enqueue(recipe, splits[recipe])
+                self._enqueue(waiting.pop(0))
         finally:
             self._stop()
 
@@ -99,12 +108,25 @@ class Scheduler:
     def _seconds(self, runs: list[Run]) -> float:
         return sum(map(self.estimates.seconds, runs))
 
-    def _enqueue(self, recipe: Recipe, runs: list[Run]) -> None:
-        try:
-            split = self.build(recipe)
-        except Exception as error:
-            self._refuse(recipe, runs, error)
-            return
+    def _enqueue(self, runs: list[Run]) -> None:
+        splits: dict[Recipe, _Built] = {}
+        pending = []
+        for recipe in dict.fromkeys(run.recipe for run in runs):
+            own = [run for run in runs if run.recipe is recipe]
+            try:
+                split = self.build(recipe)
+            except Exception as error:
+                self._refuse(recipe, own, error)
+                continue
+            if unfinished := self._unfinished(own, split):
+                shared = self.pool.share(pickle.dumps(split, pickle.HIGHEST_PROTOCOL))
+                splits[recipe] = _Built(split.fingerprint, split.metric, uuid.uuid4().hex, shared)
+                pending += unfinished
+        with self._changed:
+            self._queue += [_Job(group, self._seconds(group), splits) for group in _groups(pending)]
+            self._changed.notify_all()
+
+    def _unfinished(self, runs: list[Run], split: Split) -> list[Run]:
         pending = []
         for run in runs:
             if record := self.ledger.finished(run, split.fingerprint):
@@ -114,15 +136,7 @@ class Scheduler:
                     dict.fromkeys([*run.task.keep, *sorted(self.ledger.kept(run, split.fingerprint))])
                 )
                 pending.append(replace(run, task=replace(run.task, keep=keep)))
-        if pending:
-            # The fingerprint ignores the order of graphs, so it cannot name a split to a worker.
-            shared = uuid.uuid4().hex, self.pool.share(pickle.dumps(split, pickle.HIGHEST_PROTOCOL))
-            with self._changed:
-                for group in _groups(pending):
-                    self._queue.append(
-                        _Job(group, self._seconds(group), split.fingerprint, split.metric, shared)
-                    )
-                self._changed.notify_all()
+        return pending
 
     def _refuse(self, recipe: Recipe, runs: list[Run], error: Exception) -> None:
         reason = provenance.reason(error)
@@ -165,7 +179,7 @@ class Scheduler:
             return self._queue.pop(0)
 
     def _work_on(self, job: _Job, worker: Any) -> None:
-        with self.ledger.claim(job.runs[0].key(job.fingerprint)) as ours:
+        with self.ledger.claim(job.runs[0].key(job.splits[job.runs[0].recipe].fingerprint)) as ours:
             if not ours:  # another runner has it: come back last, to collect its records
                 job.seconds = -1
                 with self._changed:
@@ -175,11 +189,12 @@ class Scheduler:
                 return
             while job.runs and not self._stopped:
                 run = job.runs[0]
-                if record := self.ledger.finished(run, job.fingerprint, look_again=True):
+                split = job.splits[run.recipe]
+                if record := self.ledger.finished(run, split.fingerprint, look_again=True):
                     self._count(run, record, worked=False)
                 elif outcome := self._attempt(job, run, worker):
                     arrays = outcome.pop("arrays", None)
-                    record = run.record(job.fingerprint, metric=job.metric, **outcome)
+                    record = run.record(split.fingerprint, metric=split.metric, **outcome)
                     self._count(run, self.ledger.add(record, arrays))
                 else:
                     continue
@@ -197,9 +212,10 @@ class Scheduler:
             }
         if job.workers_lost >= MAX_WORKERS_LOST:
             return {"status": "failed", "reason": f"{job.workers_lost} workers left the cluster while on it"}
-        split_name, split = job.split
+        split = job.splits[run.recipe]
         try:
-            return worker.execute(Request(task, self._plugins, split_name, job.name, self.timeout), split)
+            request = Request(task, self._plugins, split.name, job.name, self.timeout)
+            return worker.execute(request, split.shared)
         except WorkerLeft as left:
             job.workers_lost += left.in_mid_run
             raise
@@ -213,5 +229,5 @@ class Scheduler:
 def _groups(runs: list[Run]) -> list[list[Run]]:
     groups = defaultdict(list)
     for run in runs:
-        groups[run if run.shares is None else run.shares].append(run)
+        groups[run.slot[2:5] if run.shares is None else run.shares].append(run)
     return list(groups.values())

@@ -79,6 +79,7 @@ def _register(name: str, pair: Pair, *, strict: bool) -> None:
 
     protocol = "with sampled OOD graphs and no copies" if strict else "under the literature's protocol"
     build.__doc__ = f"{pair.id_name} against {pair.ood_name}, {protocol}. Detection only."
+    build.trains_like = name.removesuffix("-strict")  # type: ignore[attr-defined]
     scenario(name)(build)
 
 

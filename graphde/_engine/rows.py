@@ -94,6 +94,35 @@ def store(_: Any, array: Any, index: Any, row: Any) -> Any:
 
 
 @intrinsic
+def entry(_: Any, array: Any, index: Any, column: Any) -> Any:
+    """One value of row ``index`` of ``array``."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.bitcast(_address(context, builder, signature, args), _FLOAT.as_pointer())
+        return builder.load(builder.gep(first, [args[2]]), align=4)
+
+    return types.float32(array, index, column), generate
+
+
+@intrinsic
+def width_of(_: Any, array: Any) -> Any:
+    """The width of the rows of ``array``, as a constant that branches fold away on."""
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, _row_of(array).width)
+
+
+@intrinsic
+def root(_: Any, row: Any) -> Any:
+    """The square root of each value."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        prototype = ir.FunctionType(args[0].type, [args[0].type])
+        sqrt = cgutils.get_or_insert_function(builder.module, prototype, f"llvm.sqrt.v{row.width}f32")
+        return builder.call(sqrt, args)
+
+    return row(row), generate
+
+
+@intrinsic
 def zero_row(_: Any, array: Any) -> Any:
     """Zeros, as wide as the rows of ``array``."""
     row = _row_of(array)

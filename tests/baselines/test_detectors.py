@@ -21,6 +21,8 @@ OWN_TRAINING = [
     "pk-lof",
     "ocgin",
     "glocalkd",
+    "ocgtl",
+    "good-d",
     "size",
     "stats-knn",
     "wl-knn",
