@@ -6,7 +6,7 @@ Qiu, Kloft, Mandt and Rudolph, "Raising the Bar in Graph-level Anomaly Detection
     z_0 = f_0(G) + c,    z_k = f_k(G)
 
 The loss is the mean score, and the centre c is learned. Each encoder f has layers
-h <- ReLU(GraphNorm(MLP((A + I) h))), and joins each layer's sum over nodes of another MLP. Nothing has a bias.
+h <- ReLU(GraphNorm(MLP((A + I) h))), and joins each layer's sum over nodes of another MLP. There is no bias.
 """
 
 from functools import partial

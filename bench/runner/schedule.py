@@ -29,7 +29,7 @@ POLL_SECONDS = 0.25
 
 
 class _Built(NamedTuple):
-    """A split that is ready for workers. Its fingerprint ignores the order of graphs, so it has a name too."""
+    """A split, ready for workers. Its fingerprint ignores the order of graphs, so it has a name too."""
 
     fingerprint: str
     metric: str | None

@@ -77,11 +77,11 @@ def test_scores_follow_the_formulas(group_score):
 @pytest.mark.parametrize("hidden", [16, 19])
 def test_the_kernels_train_like_torch(hidden):
     train = Graphs.concatenate([odd_graphs(features=2), random_graphs(12, 0, features=2)])
-    settings = {"hidden": hidden, "max_epochs": 4, "batch_size": 8, "alpha": 0.5, "learning_rate": 1e-3}
+    settings = {"hidden": hidden, "max_epochs": 4, "batch_size": 6, "alpha": 0.5, "learning_rate": 1e-3}
     fast, reference = (GoodD(**settings, engine=engine).fit(train) for engine in ("fast", "reference"))
     assert fast.losses_[-1] < fast.losses_[0]
     np.testing.assert_allclose(fast.losses_, reference.losses_, rtol=1e-3)
-    np.testing.assert_allclose(fast.ood_score(train), reference.ood_score(train), atol=0.02)
+    np.testing.assert_allclose(fast.ood_score(train), reference.ood_score(train), atol=2e-3)
 
 
 def test_a_graph_too_large_for_the_node_term_is_declined():
