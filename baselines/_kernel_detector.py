@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from baselines._chunks import chunks
 from baselines._kernels import FastKernel, GrakelKernel, Histograms
 from baselines._outliers import LocalDensities, OneClassBoundary
+from graphde._chunks import chunks
 from graphde._contract import Detector, check_choice, check_number
 from graphde._errors import Declined
 from graphde._graphs import Graphs

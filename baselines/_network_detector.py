@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from baselines._chunks import chunks
+from graphde._chunks import chunks
 from graphde._contract import Detector, check_number
 from graphde._engine.runtime import one_thread, resolve_device
 from graphde._errors import Declined

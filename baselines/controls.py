@@ -9,7 +9,7 @@ s holds log n, and the mean and spread of the degree and of each feature, standa
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from baselines._chunks import chunks
+from graphde._chunks import chunks
 from graphde._contract import Detector, check_number
 from graphde._graph_statistics import centre_and_scale, graph_statistics
 from graphde._graphs import Graphs

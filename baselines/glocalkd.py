@@ -18,8 +18,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import layer_norm
 
-from baselines._chunks import chunks
 from baselines._network_detector import CHUNK_NODES, NetworkDetector, Weights
+from graphde._chunks import chunks
 from graphde._contract import check_number
 from graphde._engine.adam import Adam
 from graphde._engine.autograd import linear, neighbour_sum, pool, project

@@ -11,9 +11,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from baselines._chunks import chunks
 from baselines.wl import WL
 from graphde import Detector, Graphs, method
+from graphde._chunks import chunks
 from graphde._contract import check_number
 from graphde._hashed_counts import CountIndex, HashedCounts
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from graphde._embedding import EmbeddingDetector
     from graphde._errors import Declined, EdgeWarning
     from graphde._graphde import GraphDE
+    from graphde._graphde_x import GraphDEX
     from graphde._graphs import Graphs
     from graphde._packing import pack
     from graphde._readers.reading import read
@@ -28,6 +29,7 @@ _HOMES = {
     "EdgeWarning": "_errors",
     "EmbeddingDetector": "_embedding",
     "GraphDE": "_graphde",
+    "GraphDEX": "_graphde_x",
     "Graphs": "_graphs",
     "Method": "_contract",
     "calibrate": "_calibration",
@@ -47,6 +49,7 @@ __all__ = [
     "EdgeWarning",
     "EmbeddingDetector",
     "GraphDE",
+    "GraphDEX",
     "Graphs",
     "Method",
     "calibrate",

@@ -167,12 +167,12 @@ class Classifier(TrainingParameters):
             return self._checked_loss(forward(backbone, weights, batch, None), y, epoch), None
         kept = (rng.random((GRAND_SAMPLES, len(batch.x))) >= GRAND_DROP_RATE).astype(np.float32)
         samples = torch.stack([forward(backbone, weights, batch, node_weight) for node_weight in kept])
-        own = self._checked_loss(samples.flatten(0, 1), y.repeat(GRAND_SAMPLES), epoch)
+        own = self._checked_loss(samples.flatten(0, 1), torch.cat([y] * GRAND_SAMPLES), epoch)
         return own.view(GRAND_SAMPLES, -1).mean(dim=0), GRAND_WEIGHT * inconsistency(samples)
 
     def _checked_loss(self, logits: Tensor, y: Tensor, epoch: int) -> Tensor:
         losses = self.loss(logits, y, epoch)
-        if getattr(losses, "shape", None) != y.shape:
+        if getattr(losses, "shape", None) != y.shape[:1]:
             raise ValueError("loss must return a tensor with one value a graph: use reduction='none'")
         return losses
 

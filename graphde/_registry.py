@@ -261,7 +261,8 @@ def _load_installed() -> None:
     from importlib.metadata import entry_points
 
     modules = [point.module for point in entry_points(group=ENTRY_POINTS)]
-    for module in ["graphde._graphde", *sorted(modules, key=lambda name: (name not in _OWN_PACKAGES, name))]:
+    modules.sort(key=lambda name: (name not in _OWN_PACKAGES, name))
+    for module in ["graphde._graphde", "graphde._graphde_x", *modules]:
         try:
             import_module(module)
         except Exception as error:  # one broken package must not take the other methods with it

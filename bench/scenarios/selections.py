@@ -97,7 +97,7 @@ def _random_groups(
     for candidate in rng.permutation(np.argsort(contents, kind="stable")):
         if 0 < counts[candidate] <= room:
             taken[candidate] = True
-            room -= counts[candidate]
+            room -= int(counts[candidate])
     if free.any() and not taken.any():
         raise ValueError(
             f"share allows {room:,} graphs, but the smallest group has {counts[counts > 0].min():,}"

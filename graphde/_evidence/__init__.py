@@ -1,0 +1,1 @@
+"""The evidence that GraphDE-x weighs, and the mixture that weighs it."""

@@ -1,0 +1,117 @@
+"""A second opinion on labels: ridge regressions whose leave-one-out predictions have a closed form.
+
+A network that has memorised a label vouches for it. These predictions never saw the label that they judge.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.optimize import minimize
+from scipy.special import log_softmax, logsumexp
+
+from graphde._evidence.descriptions import Description
+from graphde._evidence.references import References
+from graphde._storable import storable
+
+SUBTREE_RIDGE = 1.0  # the kernel's diagonal is 1
+FEATURE_RIDGE = 0.1  # times the mean eigenvalue
+MOST_WRONG = 0.45
+_PENALTY = 0.01  # keeps the calibration finite where the classes are separable
+
+
+@storable("witness")
+@dataclass(frozen=True, eq=False)
+class Witness:
+    """One regression on subtree shares and one on node features, from graphs to centred one-hot classes."""
+
+    subtrees: References
+    subtree_weights: np.ndarray
+    feature_centre: np.ndarray
+    feature_weights: np.ndarray
+
+    @staticmethod
+    def fit(
+        described: dict[str, Description], targets: np.ndarray, classes: int
+    ) -> tuple[Witness, np.ndarray]:
+        """Also the leave-one-out :meth:`opinions` on these graphs."""
+        wanted = np.eye(classes)[targets]
+        wanted -= wanted.mean(axis=0)
+        subtrees = References.of(described["subtree_shares"])
+        kernel = torch.from_numpy(subtrees.products(described["subtree_shares"])).float()
+        kernel.diagonal().add_(SUBTREE_RIDGE)
+        inverse = torch.cholesky_inverse(torch.linalg.cholesky(kernel)).numpy()
+        subtree_weights = (inverse @ wanted.astype(np.float32)).astype(np.float64)
+        by_subtrees = wanted - subtree_weights / inverse.diagonal()[:, None]
+
+        features = _feature_means(described)
+        centre = features.mean(axis=0)
+        features = features - centre
+        scatter = features.T @ features
+        ridge = FEATURE_RIDGE * scatter.trace() / len(scatter) + 1e-6
+        projection = np.linalg.solve(scatter + ridge * np.eye(len(scatter)), features.T)
+        leverage = np.einsum("ij,ji->i", features, projection)[:, None]
+        feature_weights = projection @ wanted
+        by_features = (features @ feature_weights - leverage * wanted) / (1 - leverage)
+        return Witness(subtrees, subtree_weights, centre, feature_weights), np.stack(
+            [by_subtrees, by_features], 2
+        )
+
+    def opinions(self, described: dict[str, Description]) -> np.ndarray:
+        """Graphs by classes by regressions."""
+        by_subtrees = self.subtrees.products(described["subtree_shares"]) @ self.subtree_weights
+        by_features = (_feature_means(described) - self.feature_centre) @ self.feature_weights
+        return np.stack([by_subtrees, by_features], axis=2)
+
+
+@storable("witness-calibration")
+@dataclass(frozen=True, eq=False)
+class Credence:
+    """Turns opinions into log probabilities of the true class: a weight a regression, and a bias a class."""
+
+    weights: np.ndarray
+    biases: np.ndarray
+
+    @staticmethod
+    def fit(opinions: np.ndarray, targets: np.ndarray, is_clean: np.ndarray) -> Credence:
+        """By maximum likelihood, where one unknown share of the labels that are not clean is wrong."""
+        count, classes, regressions = opinions.shape
+        given = np.eye(classes)[targets]
+
+        def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
+            weights, biases, share = values[:regressions], values[regressions:-1], values[-1] * ~is_clean
+            p = np.exp(Credence(weights, biases)(opinions))
+            right = p[np.arange(count), targets]
+            wrong = (1 - right) / (classes - 1)
+            likelihood = (1 - share) * right + share * wrong + 1e-12
+            slope = (1 - share * classes / (classes - 1)) * right / likelihood
+            by_logit = slope[:, None] * (given - p)
+            by_share = ((wrong - right) / likelihood)[~is_clean].sum()
+            gradient = np.r_[np.einsum("gc,gcr->r", by_logit, opinions), by_logit.sum(axis=0), by_share]
+            penalised = np.r_[values[:-1], 0]
+            value = _PENALTY * penalised @ penalised / 2 - np.log(likelihood).sum()
+            return value / count, (_PENALTY * penalised - gradient) / count
+
+        bounds = [(0, None)] * regressions + [(None, None)] * classes + [(0, MOST_WRONG)]
+        start = np.r_[np.full(regressions, 2.0), np.log(given.mean(axis=0) + 1e-3), 0.05]
+        found = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-10).x
+        return Credence(found[:regressions], found[regressions:-1])
+
+    def __call__(self, opinions: np.ndarray) -> np.ndarray:
+        return log_softmax(opinions @ self.weights + self.biases, axis=1)
+
+    def doubt(self, opinions: np.ndarray) -> np.ndarray:
+        """The negated top logit: high where no class claims the graph."""
+        return -(opinions @ self.weights + self.biases).max(axis=1)
+
+
+def log_odds_against(log_probabilities: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """``log((1 - p) / p)`` for each graph's chosen class."""
+    is_chosen = np.arange(log_probabilities.shape[1]) == chosen[:, None]
+    return logsumexp(np.where(is_chosen, -np.inf, log_probabilities), axis=1) - log_probabilities[is_chosen]
+
+
+def _feature_means(described: dict[str, Description]) -> np.ndarray:
+    return np.asarray(described["node_features"]) / np.asarray(described["size"])
