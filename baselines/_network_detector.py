@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from graphde._chunks import chunks
-from graphde._contract import Detector, check_number
+from graphde._contract import Detector, check_choice, check_number
 from graphde._engine.runtime import one_thread, resolve_device
 from graphde._errors import Declined
 from graphde._graphs import Graphs
@@ -29,6 +29,7 @@ class NetworkDetector(Detector):
     Parameters:
         max_epochs: The length of the schedule. Unless the method says otherwise, its last epoch is kept.
         work_cap: The most epochs x training nodes x trained parameters; 0 or infinity lifts it.
+        use_node_labels: False reads the features alone, where there are any.
         device: A torch device.
 
     Attributes:
@@ -41,6 +42,7 @@ class NetworkDetector(Detector):
     batch_size: int = 1
     learning_rate: float = 1e-3
     work_cap: float = WORK_CAP
+    use_node_labels: bool = True
     device: str = "cpu"
 
     def _train(self, graphs: Graphs, validation: Graphs | None, random: np.random.Generator) -> Weights:
@@ -54,7 +56,9 @@ class NetworkDetector(Detector):
         check_number("batch_size", self.batch_size, 1, whole=True)
         check_number("learning_rate", self.learning_rate, 0)
         self._check_size(graphs, MAX_TRAINING_NODES, "trains on")
-        self.inputs_ = NodeInputs.fit(graphs)
+        check_choice("use_node_labels", self.use_node_labels, (False, True))
+        ignores_labels = not self.use_node_labels and graphs.x.shape[1]
+        self.inputs_ = NodeInputs.fit(graphs.replace(node_label=None) if ignores_labels else graphs)
         with one_thread(), torch.enable_grad():
             weights = self._train(self.inputs_.encode(graphs), validation, np.random.default_rng(self.seed))
         self.weights_ = {name: value.detach().cpu().numpy() for name, value in weights.items()}

@@ -100,10 +100,16 @@ class GoodD(NetworkDetector):
         return weights
 
     def _network_scores(self, weights: Weights, batch: Graphs) -> Tensor:
-        terms = self._terms(weights, _with_structure(batch), None)
+        terms = self._terms(weights, _with_structure(batch), None, self._negatives(weights))
         return ((terms - weights["means"]) / weights["spreads"]).nan_to_num().sum(dim=1)
 
-    def _terms(self, weights: Weights, batch: Graphs, own: Tensor | None) -> Tensor:
+    def _negatives(self, weights: Weights) -> tuple[Tensor, ...]:
+        """The two views of the graphs that new ones are contrasted with. If empty, their batch serves."""
+        return tuple(weights["bank"])
+
+    def _terms(
+        self, weights: Weights, batch: Graphs, own: Tensor | None, bank: tuple[Tensor, ...] = ()
+    ) -> Tensor:
         """Graphs by terms, NaN where there is no negative. Training graphs come with their ``own`` centre."""
         levels = self._levels(weights, batch)
         sums = [pool(h, batch, "sum") for h in levels]
@@ -119,7 +125,7 @@ class GoodD(NetworkDetector):
         of_nodes = of_nodes.where(torch.tensor(batch.node_counts > 1, device=a.device), torch.nan)
 
         a, b = _graph_views(weights, sums)
-        of_graphs = _contrast(a, b, *([] if own is not None else weights["bank"]))
+        of_graphs = _contrast(a, b, *bank)
 
         logits = normalize(_group(weights, sums)) @ weights["centres"].T / (TEMPERATURE * weights["softness"])
         if own is None and self.group_score == "released":

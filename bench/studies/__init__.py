@@ -1,0 +1,1 @@
+"""Experiments that break the contract of a method, and so cannot be runs of a suite."""
