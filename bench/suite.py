@@ -172,7 +172,7 @@ def _parse(
         # An included block keeps its own file's settings, so that its finished runs still count.
         for block in included.blocks:
             blocks[repr(block)] = replace(block, seeds=seeds or block.seeds)
-    defaults = defaults.under(_defaults(table, file))
+    defaults = defaults.under(_defaults(table, file, folder))
 
     if not isinstance(runs := table.get("runs", []), list):
         raise ValueError(f"{file}: each block of runs starts with [[runs]], in double brackets")
@@ -186,13 +186,16 @@ def _parse(
     return Suite(name, argument, description, (*blocks.values(), *own), defaults, for_report)
 
 
-def _defaults(table: Table, file: str) -> Defaults:
-    scenarios = _table(table.get("scenarios", {}), f"{file}: [scenarios]")
+def _defaults(table: Table, file: str, folder: Path) -> Defaults:
+    scenarios = dict(_table(table.get("scenarios", {}), f"{file}: [scenarios]"))
     for name, scenario in scenarios.items():
         where = f"{file}: [scenarios.{name}]"
         _table(scenario, where, ("source", "params", "settings"))
         name_list([name, scenario.get("source", name)], where)
-        _table(scenario.get("params", {}), f"{where} params")
+        params = _table(scenario.get("params", {}), f"{where} params")
+        if scenario.get("source", name) == "file" and isinstance(path := params.get("path"), str):
+            beside_suite = (folder / Path(path).expanduser()).absolute()
+            scenarios[name] = {**scenario, "params": {**params, "path": str(beside_suite)}}
         _settings(scenario.get("settings", {}), f"{where} settings")
     methods = _table(table.get("methods", {}), f"{file}: [methods]")
     for name, method in methods.items():

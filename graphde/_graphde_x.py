@@ -40,6 +40,7 @@ class GraphDEX(Classifier, Detector):
         inlier_probability_: q for each graph given to ``fit``, in order.
         outlier_ratio_: The estimated share of outliers among them.
         outlier_shares_: That share, by the evidence that marks them.
+        evidence_weights_: For each kind of evidence, w in the OOD score ``log(sum(w * exp(z)))``.
     """
 
     use_labels: bool = True
@@ -58,10 +59,14 @@ class GraphDEX(Classifier, Detector):
     def _ood_score(self, graphs: Graphs) -> np.ndarray:
         with one_thread():
             z = self.evidence_.z_scores(graphs)
-        unseen = np.array([SUBTREE_WEIGHT if kind == "subtrees" else 1 for kind in z])
-        seen = np.array([self.outlier_shares_[kind] for kind in z])
+        weights = [self.evidence_weights_[kind] for kind in z]
+        return logsumexp(np.column_stack(list(z.values())), axis=1, b=weights)
+
+    def _weights(self, kinds: list[str]) -> dict[str, float]:
+        unseen = np.array([SUBTREE_WEIGHT if kind == "subtrees" else 1 for kind in kinds])
+        seen = np.array([self.outlier_shares_[kind] for kind in kinds])
         weights = UNSEEN_SHARE * unseen / unseen.sum() + self.adapt * seen
-        return logsumexp(np.column_stack(list(z.values())), axis=1, b=weights / weights.sum())
+        return dict(zip(kinds, (weights / weights.sum()).tolist(), strict=True))
 
     def _lacks(self) -> tuple[str, ...]:
         unlabelled = not self.use_labels or (hasattr(self, "evidence_") and not hasattr(self, "classes_"))
@@ -99,6 +104,7 @@ class GraphDEX(Classifier, Detector):
             )
         self.inlier_probability_ = verdict.inlier  # type: ignore[misc]
         self.outlier_shares_, self.outlier_ratio_ = verdict.shares, sum(verdict.shares.values())
+        self.evidence_weights_ = self._weights(list(self.evidence_.tails))
         if targets is None:
             return
         soft = self._soft_targets(targets, verdict).astype(np.float32)

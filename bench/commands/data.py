@@ -5,14 +5,17 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from bench.datasets import DataFolder, drugood, images, tu
+from bench.datasets import DataFolder, drugood, images, moleculenet, tu
 from bench.datasets.folder import DataFile
 from graphde._registry import suggestion
 
 DATA_SETS: dict[str, tuple[DataFile, ...]] = {
     "collab": (tu.COLLAB,),
-    "drugood": (drugood.EC50_SCAFFOLD,),
+    "drugood": (drugood.EC50_SCAFFOLD, drugood.EC50_ASSAY),
+    "fashion": (images.FASHION_IMAGES,),
     "mnist": (images.MNIST_IMAGES, images.MNIST_LABELS),
+    "moleculenet": moleculenet.ALL,
+    "tu": tu.ALL,
 }
 
 
@@ -33,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     folder = DataFolder(args.data)
     if args.action == "fetch" and folder.path is not None:
         folder.path.mkdir(parents=True, exist_ok=True)
-    files = [file for name in dict.fromkeys(args.sets or DATA_SETS) for file in DATA_SETS[name]]
+    files = list(dict.fromkeys(file for name in args.sets or DATA_SETS for file in DATA_SETS[name]))
     places = [folder.find(file) for file in files]
     problems = []
     for file, path in zip(files, places, strict=True):

@@ -26,6 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="RATE",
         help="the share of in-distribution graphs that may be flagged (default: the model's)",
     )
+    parser.add_argument(
+        "--explain",
+        action="store_true",
+        help="add the strongest evidence against each graph, and all z-scores",
+    )
     methods.add_plugin_option(parser)
     files.add_file_options(parser, labels=False)
 
@@ -38,6 +43,8 @@ def run(args: argparse.Namespace) -> int:
     model = graphde.load(args.model)
     _check_featuriser(model, source, args.model)
     scorer = _Scorer(model, args.false_alarm, args.model)
+    if args.explain:
+        scorer.explain(args.model)
     printer = files.RowPrinter(scorer.headings, reasons=args.skip_invalid)
     printed = skipped = 0
     try:
@@ -70,6 +77,7 @@ class _Scorer:
         from graphde._contract import capabilities
 
         self.model, self.flagged = model, 0
+        self.kinds: list[str] = []
         self.detects = "detect" in capabilities(model)
         self.classifies = "classify" in capabilities(model) and hasattr(model, "classes_")
         self.headings = [
@@ -89,6 +97,14 @@ class _Scorer:
         if rate is not None:
             raise ValueError(f"--false-alarm cannot apply: {name} {cause}")
         warnings.warn(f"p_value and is_ood are empty: {name} {cause}", stacklevel=2)
+
+    def explain(self, name: str) -> None:
+        if not isinstance(self.model, graphde.GraphDEX):
+            raise ValueError(
+                f"--explain needs a graphde-x model, but {name} holds {type(self.model).__name__}"
+            )
+        self.kinds = list(self.model.evidence_weights_)
+        self.headings += ["evidence", *(f"z_{kind}" for kind in self.kinds)]
 
     def columns(self, graphs: Graphs, source: Source) -> list[list[Any]]:
         try:
@@ -111,4 +127,8 @@ class _Scorer:
                 [classes[best] for best in probabilities.argmax(axis=1)],
                 probabilities.max(axis=1).tolist(),
             ]
+        if self.kinds:
+            z = np.array(list(self.model.explain(graphs).values()))
+            terms = z + np.log(list(self.model.evidence_weights_.values()))[:, None]
+            columns += [[self.kinds[best] for best in terms.argmax(axis=0)], *z.round(2).tolist()]
         return columns

@@ -30,6 +30,7 @@ _LATEX = {
     "±": r"$\pm$",
     "–": "--",
     "†": r"$^\dagger$",
+    "‡": r"$^\ddagger$",
 }
 _BOLD_KEY = (
     "Percent, mean ± standard deviation. Bold: the best, or not significantly worse (paired t-test, Holm)."

@@ -10,7 +10,7 @@ from typing import Any
 from bench.report._content import content
 from bench.report._results import Cell, Results, params_text, setting
 
-CAPPED = "†"
+CAPPED, TUNED = "†", "‡"
 LONGEST_REASON = 300  # characters; the record and the HTML page hold all of it
 
 
@@ -20,6 +20,8 @@ def caveats(cells: Sequence[Cell]) -> list[str]:
     notes = [note["text"] for note in content().report["notes"] if any(_applies(note, c) for c in cells)]
     if any(cell.capped for cell in cells):
         notes.append(f"{CAPPED} The cap on training work shortened this method's published schedule.")
+    if any(cell.tuned for cell in cells):
+        notes.append(f"{TUNED} Tuned: the method was developed on this scenario, under other seeds.")
     splits = defaultdict(set)
     for record in (record for cell in cells for record in cell.records if record.status == "ok"):
         splits[record.scenario, record.ratio, record.seed].add(record.fingerprint)

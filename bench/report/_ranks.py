@@ -25,6 +25,7 @@ class Ranking:
     blocks: list[str]
     scores: np.ndarray  # blocks by methods: the mean over seeds
     left_out: list[str]
+    tuned: Sequence[str] = ()
 
     @property
     def mean_ranks(self) -> np.ndarray:
@@ -50,6 +51,7 @@ class Ranking:
             "tests are optimistic.",
             *[f"Left out, for lack of finished runs on them all: {'; '.join(self.left_out)}."]
             * bool(self.left_out),
+            *[f"Tuned on some of these boards: {'; '.join(self.tuned)}."] * bool(self.tuned),
         ]
 
     def table(self) -> Table:
@@ -62,6 +64,7 @@ def ranking(results: Results, boards: Sequence[Board], task: str) -> Ranking | N
     """Rank on a complete grid of methods and boards; None without two of each."""
     blocks: dict[str, dict[str, float]] = {}
     methods: dict[str, str] = {}
+    tuned_on = set()
     for board in (board for board in boards if board.task == task):
         metric = board.metrics[0]
         for contest in board.contests():
@@ -73,6 +76,8 @@ def ranking(results: Results, boards: Sequence[Board], task: str) -> Ranking | N
             for cell in contest:
                 name = row_name(results, cell, with_backbone=len(backbones) > 1)
                 methods[name] = cell.where.method
+                if cell.tuned:
+                    tuned_on.add((name, block))
                 if cell.whole(metric):
                     blocks[block][name] = round(cell.sample(metric).mean, 10)
 
@@ -88,4 +93,5 @@ def ranking(results: Results, boards: Sequence[Board], task: str) -> Ranking | N
     names = max(grids, key=lambda names: math.comb(len(names), 2) * len(covered(names)))
     scores = np.array([[blocks[block][name] for name in names] for block in covered(names)])
     left_out = [name for name in methods if name not in names]
-    return Ranking(task, names, [methods[name] for name in names], covered(names), scores, left_out)
+    tuned = [name for name in names if any((name, block) in tuned_on for block in covered(names))]
+    return Ranking(task, names, [methods[name] for name in names], covered(names), scores, left_out, tuned)

@@ -59,6 +59,7 @@ class Cell:
         self.records = sorted(records, key=lambda record: record.seed)
         self.role = self.records[0].role if self.records else None
         self.capped = any(record.details.get("capped") for record in self.records)
+        self.tuned = bool(self.records) and where.scenario in content().report["tuned"].get(where.method, ())
         self.unfinished = Counter(record.status for record in self.records if record.status != "ok")
         self._samples: dict[str, Sample] = {}
 

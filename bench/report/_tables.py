@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from bench.report._boards import Board
 from bench.report._content import content
 from bench.report._measures import NAMES, TIME
-from bench.report._notes import CAPPED, caveats, problems
+from bench.report._notes import CAPPED, TUNED, caveats, problems
 from bench.report._results import Cell, Results, params_order, params_text
 from bench.report._statistics import Sample
 
@@ -69,7 +69,7 @@ def score(board: Board | None, cell: Cell | None, metric: str) -> Entry:
     if not remarks and len(sample) < board.seeds:
         remarks.append(f"n={len(sample)}")
     text = number(sample.mean) + ("" if sample.sd is None else f" ± {number(sample.sd)}")
-    text += CAPPED * cell.capped + (f" ({', '.join(remarks)})" if remarks else "")
+    text += CAPPED * cell.capped + TUNED * cell.tuned + (f" ({', '.join(remarks)})" if remarks else "")
     return Entry(text, cell in board.best[metric])
 
 

@@ -7,7 +7,7 @@ from os import PathLike
 from typing import Any
 
 from bench.datasets import DataFolder
-from bench.scenarios import collab, drugood, harder, images, noisy, pairs, spmotif  # noqa: F401
+from bench.scenarios import collab, drugood, harder, images, noisy, own_file, pairs, spmotif  # noqa: F401
 from bench.scenarios.assembly import check_ratio, check_whole
 from bench.split import Split
 from graphde._registry import scenario_entry, suggestion

@@ -18,6 +18,7 @@ from bench.report._measures import LOWER_IS_BETTER, NAMES, TIME, measure
 from bench.report._results import Cell, Results
 from bench.report._tables import (
     GAP,
+    Table,
     board_notes,
     board_title,
     legend,
@@ -34,7 +35,10 @@ _ROC_GRID = np.linspace(0, 1, 51)
 
 
 def page(
-    results: Results, boards: Sequence[Board], figures: Mapping[str, tuple[Drawing, bytes | None]]
+    results: Results,
+    boards: Sequence[Board],
+    summaries: Mapping[str, Table],
+    figures: Mapping[str, tuple[Drawing, bytes | None]],
 ) -> str:
     """`figures` holds each drawing and its PNG, which is None where there was nothing to draw."""
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
@@ -55,6 +59,7 @@ def page(
             "ratio": [f"{ratio:g}" for ratio in sorted({board.ratio for board in boards})],
         },
         legends=[legend("Bold"), TESTS_LEGEND],
+        summaries=list(summaries.values()),
         boards=[_board(results, board, numbers) for board in ordered],
         figures=[_figure(name, drawing, png) for name, (drawing, png) in figures.items() if png],
         absent=[name for name, (_, png) in figures.items() if not png],

@@ -1,0 +1,118 @@
+"""A scenario on a user's file, with shifts that a suite names."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from bench.scenarios import changes, selections
+from bench.scenarios.shifted import split
+from bench.split import Split
+from graphde._contract import check_choice
+from graphde._readers.batches import batches
+from graphde._readers.formats import format_of
+from graphde._readers.reading import gather
+from graphde._readers.rows import Row, Source
+from graphde._registry import scenario, suggestion
+
+
+@scenario("file")
+def own_file(
+    ratio: float,
+    seed: int,
+    *,
+    path: str | None = None,
+    outliers: dict[str, Any] | None = None,
+    ood: dict[str, Any] | None = None,
+    match: bool = False,
+    train: int | None = None,
+    validation: int | None = None,
+    test: int | None = None,
+    metric: str = "accuracy",
+    labels: bool = True,
+    skip_invalid: bool = False,
+    smiles_column: str | None = None,
+    label_column: str | None = None,
+    sheet: str | None = None,
+) -> Split:
+    """Your own file, under shifts of your choice. A suite gives its path and the shifts."""
+    if path is None or (outliers is None and (ratio or ood is None)):
+        raise ValueError(
+            'the scenario "file" needs params in a suite, such as { path = "graphs.csv", outliers = '
+            '{ shift = "wrong_labels" } }; at ratio 0, ood alone will do'
+        )
+    texts = {"path": path, "smiles_column": smiles_column, "label_column": label_column, "sheet": sheet}
+    for name, text in texts.items():
+        if not isinstance(text, str | Path | None):
+            raise ValueError(f"{name} must be text, not {text!r:.60}")
+    check_choice("labels", labels, (False, True))
+    check_choice("skip_invalid", skip_invalid, (False, True))
+    source = Source(Path(path).expanduser(), labels, skip_invalid, smiles_column, label_column, sheet=sheet)
+    graphs, rows = gather(batches(source), source)
+    makers = _makers(source, rows)
+    return split(
+        graphs,
+        ratio,
+        seed,
+        outliers=(lambda graphs, _: graphs) if outliers is None else _shift("outliers", outliers, makers),
+        ood=None if ood is None else _shift("ood", ood, makers),
+        match=match,
+        train=train,
+        validation=validation,
+        test=test,
+        metric=metric,
+    )
+
+
+def _makers(source: Source, rows: list[Row]) -> dict[str, Callable[..., Any]]:
+    def by_scaffold(share: float) -> selections.Selection:
+        if not format_of(source).molecules:
+            raise ValueError(f"scaffolds need molecules, but {source.path.name} is {format_of(source).name}")
+        return selections.by_scaffold([row.structure or "" for row in rows if not row.problem], share)
+
+    def by_group(column: str, share: float | None = None, values: Any = None) -> selections.Selection:
+        wanted = [str(value) for value in values] if isinstance(values, list) else values
+        return selections.by_group(_column(source, rows, str(column)), share, values=wanted)
+
+    plain = (
+        selections.by_class,
+        selections.by_size,
+        changes.feature_noise,
+        changes.rewire,
+        changes.wrong_labels,
+    )
+    makers: tuple[Callable[..., Any], ...] = (*plain, by_scaffold, by_group)
+    return {maker.__name__: maker for maker in makers}
+
+
+def _shift(role: str, table: Any, makers: dict[str, Callable[..., Any]]) -> Any:
+    if not isinstance(table, dict) or not isinstance(name := table.get("shift"), str):
+        raise ValueError(f'{role} must be a table with a shift, such as {{ shift = "rewire", share = 0.3 }}')
+    if name not in makers:
+        raise ValueError(f"{role}: there is no shift {name!r}{suggestion(name, makers)}")
+    arguments, signature = {k: v for k, v in table.items() if k != "shift"}, inspect.signature(makers[name])
+    try:
+        signature.bind(**arguments)
+    except TypeError as error:
+        takes = ", ".join(signature.parameters) or "nothing more"
+        raise ValueError(f"{role}: {name} takes {takes} ({error})") from None
+    try:
+        return makers[name](**arguments)
+    except ValueError as error:
+        raise ValueError(f"{role}: {error}") from None
+
+
+def _column(source: Source, rows: list[Row], column: str) -> list[str]:
+    """The valid rows' text in a column, which the readers hand over as ids."""
+    found = format_of(source)
+    if "id_column" not in found.options:
+        raise ValueError(f"groups need a column, but {source.path.name} is {found.name}")
+    again = found.rows(replace(source, id_column=column, used={}))
+    cells = [(row.place, other.id) for row, other in zip(rows, again, strict=True) if not row.problem]
+    for place, text in cells:
+        if not text:
+            raise ValueError(f"{source.path}, {place}: it has no value under {column!r}")
+    return [text for _, text in cells]
