@@ -17,20 +17,42 @@ from graphde._evidence.references import References
 from graphde._storable import storable
 
 SUBTREE_RIDGE = 1.0  # the kernel's diagonal is 1
-FEATURE_RIDGE = 0.1  # times the mean eigenvalue
+RIDGES = (0.01, 0.1, 1.0, 10.0)  # times the mean eigenvalue
+MOST_STATISTICS = 2048
 MOST_WRONG = 0.45
 _PENALTY = 0.01  # keeps the calibration finite where the classes are separable
+
+
+@storable("ridge")
+@dataclass(frozen=True, eq=False)
+class Ridge:
+    centre: np.ndarray
+    weights: np.ndarray
+
+    @staticmethod
+    def fit(rows: np.ndarray, wanted: np.ndarray) -> tuple[Ridge, np.ndarray]:
+        """With the penalty whose leave-one-out predictions are best, and those."""
+        centre = rows.mean(axis=0)
+        rows = rows - centre
+        variances, directions = np.linalg.eigh(rows.T @ rows)
+        rows = rows @ directions
+        squares, correlations, fits = rows**2, rows.T @ wanted, []
+        for ridge in RIDGES:
+            inverse = 1 / (variances + ridge * variances.mean() + 1e-6)
+            weights, leverage = inverse[:, None] * correlations, (squares @ inverse)[:, None]
+            fits.append((weights, (rows @ weights - leverage * wanted) / (1 - leverage)))
+        weights, left_out = min(fits, key=lambda fit: np.square(fit[1] - wanted).sum())
+        return Ridge(centre, directions @ weights), left_out
 
 
 @storable("witness")
 @dataclass(frozen=True, eq=False)
 class Witness:
-    """One regression on subtree shares and one on node features, from graphs to centred one-hot classes."""
+    """Regressions from subtree shares, node features and statistics to centred one-hot classes."""
 
     subtrees: References
     subtree_weights: np.ndarray
-    feature_centre: np.ndarray
-    feature_weights: np.ndarray
+    ridges: list[Ridge]
 
     @staticmethod
     def fit(
@@ -43,27 +65,16 @@ class Witness:
         kernel = torch.from_numpy(subtrees.products(described["subtree_shares"])).float()
         kernel.diagonal().add_(SUBTREE_RIDGE)
         inverse = torch.cholesky_inverse(torch.linalg.cholesky(kernel)).numpy()
-        subtree_weights = (inverse @ wanted.astype(np.float32)).astype(np.float64)
-        by_subtrees = wanted - subtree_weights / inverse.diagonal()[:, None]
-
-        features = _feature_means(described)
-        centre = features.mean(axis=0)
-        features = features - centre
-        scatter = features.T @ features
-        ridge = FEATURE_RIDGE * scatter.trace() / len(scatter) + 1e-6
-        projection = np.linalg.solve(scatter + ridge * np.eye(len(scatter)), features.T)
-        leverage = np.einsum("ij,ji->i", features, projection)[:, None]
-        feature_weights = projection @ wanted
-        by_features = (features @ feature_weights - leverage * wanted) / (1 - leverage)
-        return Witness(subtrees, subtree_weights, centre, feature_weights), np.stack(
-            [by_subtrees, by_features], 2
-        )
+        weights = (inverse @ wanted.astype(np.float32)).astype(np.float64)
+        ridges, left_out = zip(*(Ridge.fit(rows, wanted) for rows in _dense_inputs(described)), strict=True)
+        opinions = np.stack([wanted - weights / inverse.diagonal()[:, None], *left_out], axis=2)
+        return Witness(subtrees, weights, list(ridges)), opinions
 
     def opinions(self, described: dict[str, Description]) -> np.ndarray:
         """Graphs by classes by regressions."""
         by_subtrees = self.subtrees.products(described["subtree_shares"]) @ self.subtree_weights
-        by_features = (_feature_means(described) - self.feature_centre) @ self.feature_weights
-        return np.stack([by_subtrees, by_features], axis=2)
+        pairs = zip(self.ridges, _dense_inputs(described), strict=True)
+        return np.stack([by_subtrees, *((rows - fit.centre) @ fit.weights for fit, rows in pairs)], axis=2)
 
 
 @storable("witness-calibration")
@@ -113,5 +124,7 @@ def log_odds_against(log_probabilities: np.ndarray, chosen: np.ndarray) -> np.nd
     return logsumexp(np.where(is_chosen, -np.inf, log_probabilities), axis=1) - log_probabilities[is_chosen]
 
 
-def _feature_means(described: dict[str, Description]) -> np.ndarray:
-    return np.asarray(described["node_features"]) / np.asarray(described["size"])
+def _dense_inputs(described: dict[str, Description]) -> list[np.ndarray]:
+    # Clipped, so that no graph far from all others gets a confident opinion.
+    statistics = np.asarray(described["statistics"])[:, :MOST_STATISTICS].clip(-4, 4)
+    return [np.asarray(described["node_features"]) / np.asarray(described["size"]), statistics]

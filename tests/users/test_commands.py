@@ -202,3 +202,19 @@ def test_bad_input_exits_with_2_and_one_message(command, model, train, tmp_path,
     assert (code, out, err.count("graphde: error:")) == (2, "", 1)
     assert cause in err
     assert train.read_text() == molecule_table(40) and not (tmp_path / "m").exists()
+
+
+def test_explain_names_the_evidence(command, tmp_path):
+    write(tmp_path / "train.csv", molecule_table(120))
+    write(tmp_path / "new.csv", f"smiles\n{'C' * 300}\n")
+    assert command("fit", "train.csv", "--method", "graphde-x", "--no-labels", "--out", "m").code == 0
+    (plain,), (row,) = (command("score", "m", "new.csv", *flags).rows for flags in ((), ("--explain",)))
+    z = {name[2:]: float(value) for name, value in row.items() if name.startswith("z_")}
+    assert row.items() >= plain.items() and row["is_ood"] == "1"
+    assert len(z) == 6 and z["size"] > 5 and z[row["evidence"]] > max(z.values()) - np.log(3) - 0.1
+
+
+def test_explain_refuses_a_model_that_cannot(command, train):
+    command("fit", train, "--method", "size", "--out", "m")
+    code, out, err = command("score", "m", train, "--explain")
+    assert (code, out) == (2, "") and "needs a graphde-x model" in err
