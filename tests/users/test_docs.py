@@ -65,3 +65,13 @@ def test_the_example_script(monkeypatch, arguments):
     monkeypatch.setattr(sys, "argv", ["own_graphs.py", *arguments])
     rates = runpy.run_path(str(ROOT / "examples" / "own_graphs.py"))["rates"]
     assert 0 < sum(rates) / len(rates) < 0.055
+
+
+def test_the_shifts(command, tmp_path):
+    names = {}
+    exec(block("shifts.md", "python"), names)
+    assert names["split"].is_outlier.mean() == pytest.approx(0.2, abs=0.02)
+    suite = block("shifts.md", "toml").replace("seeds = 3", "seeds = 1\nsettings = { max_epochs = 1 }")
+    code, out, err = command("run", write(tmp_path / "mine.toml", suite), "--jobs", "1", "--out", "runs")
+    assert code == 0, err
+    assert "Detection on mine" in out and "Debiasing on mine" in out
