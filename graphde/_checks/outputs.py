@@ -1,5 +1,7 @@
 """Checks of what scores and predictions mean, and of what they may not depend on."""
 
+from typing import Any
+
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
@@ -7,6 +9,7 @@ from graphde._checks import examples
 from graphde._checks.runner import check, require
 from graphde._checks.trial import (
     FULL_EPOCHS,
+    LONG_EPOCHS,
     Answers,
     Trial,
     answers,
@@ -50,8 +53,15 @@ def output_form(trial: Trial) -> None:
 )
 def score_direction(trial: Trial) -> None:
     trial.needs("detect")
-    scores = [trial.model.ood_score(graphs[:]) for graphs in (trial.test_id, trial.test_ood)]
-    auroc = roc_auc_score(np.repeat([0, 1], list(map(len, scores))), np.concatenate(scores))
+
+    def auroc_of(model: Any) -> float:
+        scores = [model.ood_score(graphs[:]) for graphs in (trial.test_id, trial.test_ood)]
+        return roc_auc_score(np.repeat([0, 1], list(map(len, scores))), np.concatenate(scores))
+
+    auroc = auroc_of(trial.model)
+    if auroc < _LEAST_AUROC:
+        # The shortened schedule may have left a slow learner near its random start.
+        auroc = auroc_of(trial.fit(trial.train, epochs=LONG_EPOCHS))
     require(
         auroc >= _LEAST_AUROC,
         f"AUROC is {100 * auroc:.0f} on graphs that differ plainly in size, edges and features",

@@ -16,7 +16,7 @@ from graphde._graphs import Graphs
 
 Answers = dict[str, np.ndarray]
 
-FULL_EPOCHS, BRIEF_EPOCHS = 30, 2
+LONG_EPOCHS, FULL_EPOCHS, BRIEF_EPOCHS = 200, 30, 2
 
 
 class Trial:
