@@ -16,6 +16,7 @@ from bench.report._measures import DEBIASING
 from bench.report._notes import caveats, problems
 from bench.report._results import Cell, Results, Selector, expand
 from bench.report._tables import GAP, Entry, Table, number, published, row_name, score
+from bench.store import Record
 
 Grid = dict[str, list[Cell]]
 
@@ -108,7 +109,8 @@ def _summaries(
 
 def _problems(results: Results, cells: Sequence[Cell], metric: str) -> list[str]:
     """Methods that declined every run share a line."""
-    by_method, declined = defaultdict(list), defaultdict(list)
+    by_method: dict[str, list[Record]] = defaultdict(list)
+    declined = defaultdict(list)
     for cell in cells:
         by_method[cell.where.method] += cell.records
     for method, records in by_method.items():

@@ -88,10 +88,10 @@ def test_quantities_read_from_arrays(tmp_path):
     assert [measure(record, name) for name in names] == pytest.approx([30, 20, 20, 60])
 
 
-def test_the_paper_suite_runs_all_that_its_claims_and_figures_name():
+def test_the_suites_run_all_that_the_claims_figures_and_tables_name():
     planned = [
         (scenario, ratio, method, backbone, variant)
-        for block in load_suite("paper").blocks
+        for block in load_suite("full").blocks
         for scenario in block.scenarios
         for ratio in block.ratios
         for method in block.methods

@@ -63,7 +63,7 @@ def test_the_oracle_sees_the_clean_part_alone(out):
 def test_records_shared_work_and_curves(tmp_path, out):
     bench.run(suite(["erm", "msp", "graphde-a"], settings=TINY), out=out)
     plain = by_method(out)
-    assert set(plain["erm"].metrics) == {"accuracy", "roc_auc", "fit_seconds"}
+    assert set(plain["erm"].metrics) == {"accuracy", "roc_auc", "audit_auroc", "fit_seconds"}
     assert len(plain["graphde-a"].metrics) == 9
     assert plain["erm"].timings["reused_seconds"] == 0 < plain["msp"].timings["reused_seconds"]
     assert plain["msp"].metrics["fit_seconds"] >= plain["msp"].timings["reused_seconds"] - 0.001

@@ -68,6 +68,10 @@ def test_the_example_script(monkeypatch, arguments):
 
 
 def test_the_shifts(command, tmp_path):
+    rings = ["c1ccccc1", "C1CC1", "C1CCC1", "C1CCCC1", "c1ccncc1", "c1ccoc1", "C1CCOC1", "C1CCNCC1"]
+    header, *rows = molecule_table(240).splitlines()
+    with_rings = [row.replace(",", f",{rings[number // 2 % 8]}", 1) for number, row in enumerate(rows)]
+    write(tmp_path / "train.csv", "\n".join([header, *with_rings, ""]))
     names = {}
     exec(block("shifts.md", "python"), names)
     assert names["split"].is_outlier.mean() == pytest.approx(0.2, abs=0.02)
