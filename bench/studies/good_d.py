@@ -1,12 +1,8 @@
 """Why GOOD-D scores below its published row on the pairs: ``python -m bench.studies.good_d OUT.json``.
 
 Each pair is fitted under the authors' settings for it, and scored in four ways. Theirs contrasts a test graph
-with the other test graphs of its batch. An interrupted study resumes from its file.
+with the other test graphs of its batch.
 """
-
-import argparse
-import json
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -15,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 from baselines._network_detector import Weights
 from baselines.good_d import GoodD
 from bench.scenarios import build_split
+from bench.studies._resuming import run_on_pairs
 from graphde._graphs import Graphs
 
 # Epochs, clusters and alpha, from the scripts of yixinliu233/G-OOD-D.
@@ -55,26 +52,12 @@ def study(pair: str, seed: int) -> dict[str, float]:
     test, is_ood = Graphs.concatenate([split.test_id, split.test_ood])[order], order >= len(split.test_id)
     found = {}
     for group_score in ("trained", "released"):
-        vars(transductive).update(vars(model.set_params(group_score=group_score)))
+        transductive.__dict__ = vars(model.set_params(group_score=group_score)).copy()
         in_batches = transductive.in_batches(test, len(test) if pair in ONE_TEST_BATCH else TEST_BATCH)
         for negatives, scores in (("bank", model.ood_score(test)), ("test batch", in_batches)):
             found[f"{negatives}, {group_score}"] = float(roc_auc_score(is_ood, scores))
     return found
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--seeds", type=int, default=1)
-    args = parser.parse_args()
-    done = json.loads(args.out.read_text()) if args.out.exists() else {}
-    for seed in range(args.seeds):
-        for pair in SETTINGS:
-            if str(seed) not in done.setdefault(pair, {}):
-                done[pair][str(seed)] = study(pair, seed)
-                args.out.write_text(json.dumps(done, indent=1) + "\n")
-            print(pair, seed, done[pair][str(seed)], flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    run_on_pairs(study, __doc__)
