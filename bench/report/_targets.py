@@ -57,7 +57,7 @@ def targets(results: Results, boards: Sequence[Board]) -> Table | None:
         try:
             value, text = _KINDS[target["kind"]](_Runs(results, boards, layout["method"], target))
             is_met = target.get("at_least", value) <= value <= target.get("at_most", value)
-            verdict = "met" if is_met else "missed"
+            verdict = ("met" if is_met else "missed") + ", so far" * _awaits_rivals(results, layout, target)
         except _Missing:
             text, verdict = GAP, "not run"
         limit = f"at least {target['at_least']}" if "at_least" in target else f"at most {target['at_most']}"
@@ -66,11 +66,21 @@ def targets(results: Results, boards: Sequence[Board]) -> Table | None:
     return Table(title, ["Measure", "Target", "Result", "Verdict"], rows, layout["notes"], text_columns=4)
 
 
+def _awaits_rivals(results: Results, layout: Mapping[str, Any], target: Target) -> bool:
+    cells = [
+        results.find(Selector(**place))
+        for name in target.get("rivals", [])
+        for place in expand(layout["rivals"][name])
+    ]
+    return any(len(cell.records) < layout["seeds"] for cell in cells)
+
+
 def _mean(runs: _Runs) -> Outcome:
     return (value := fmean(runs.means("auroc"))), number(value)
 
 
 def _rank(runs: _Runs) -> Outcome:
+    runs.cells("auroc")
     found = ranking(runs.results, runs.boards, runs.target.get("task", "detection"))
     if found is None or runs.method not in found.methods:
         raise _Missing

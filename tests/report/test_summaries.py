@@ -68,3 +68,18 @@ def test_targets_are_met_missed_or_not_run():
     assert found[:2] == [("98.5", "missed"), ("–", "not run")]
     assert ("85 (100, 90, 80, 70)", "met") in found
     assert ("0.070 (collab-noisy)", "missed") in found
+
+
+def test_a_rank_needs_every_board_and_is_provisional_without_its_rivals():
+    hard = ("collab-field", "mnist-digits", "mnist-fashion", "drugood-assay", "bace-scaffold")
+
+    def verdict(scenarios):
+        records = [
+            record
+            for scenario in scenarios
+            for method, value in (("graphde-x", 80), ("wl-knn", 70))
+            for record in runs(method, [value] * 5, scenario=scenario)
+        ]
+        return rows(made(targets, records))["Place by mean rank in detection on hard"]["Verdict"]
+
+    assert (verdict(hard[:2]), verdict(hard)) == ("not run", "met, so far")
