@@ -36,19 +36,19 @@ def run(args: argparse.Namespace) -> int:
         from bench.runner.api import open_suite, worker_count
         from bench.runner.progress import duration
 
-    session = open_suite(
-        args.suite,
-        out=args.out,
-        data=args.data,
-        device=args.device,
-        plugins=args.plugin,
-        on_cluster=bool(args.scheduler),
-        methods=args.method,
-        scenarios=args.scenario,
-        ratios=args.ratio,
-        backbones=args.backbone,
-        seeds=args.seed or args.seeds,
-    )
+        session = open_suite(
+            args.suite,
+            out=args.out,
+            data=args.data,
+            device=args.device,
+            plugins=args.plugin,
+            on_cluster=bool(args.scheduler),
+            methods=args.method,
+            scenarios=args.scenario,
+            ratios=args.ratio,
+            backbones=args.backbone,
+            seeds=args.seed or args.seeds,
+        )
     total, done = len(session.runs), len(session.finished)
     if args.dry_run:
         seconds, workers = session.seconds_left(), min(worker_count(args.jobs), max(total - done, 1))

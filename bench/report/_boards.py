@@ -120,6 +120,8 @@ def _boards_at(cells: list[Cell]) -> list[Board]:
 
 
 def _enters(cell: Cell, capability: str, metric: str) -> bool:
+    if capability == "audit" and cell.role == "oracle":  # it trains on no outlier, so has none to find
+        return False
     return any(
         metric in record.metrics
         or metric in record.undefined

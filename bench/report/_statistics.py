@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean, stdev
+from statistics import fmean
 
 from scipy.special import stdtr, stdtrit
 
@@ -27,7 +27,14 @@ class Sample:
 
     @property
     def sd(self) -> float | None:
-        return stdev(self.values.values()) if len(self) > 1 else None
+        if len(self) < 2:
+            return None
+        # statistics.stdev works in fractions, which is slow for a leaderboard's thousands of cells.
+        # Differences from the first value make equal values give exactly 0.
+        first = next(iter(self.values.values()))
+        shifted = [value - first for value in self.values.values()]
+        mean = fmean(shifted)
+        return math.sqrt(math.fsum((value - mean) ** 2 for value in shifted) / (len(self) - 1))
 
     def interval(self, alpha: float = ALPHA) -> tuple[float, float] | None:
         """Student's interval for the mean; None for fewer than two seeds."""
