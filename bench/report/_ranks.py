@@ -60,8 +60,10 @@ class Ranking:
         return Table(f"Mean ranks: {self.task}", ["Method", "Mean rank"], rows, self.notes())
 
 
-def ranking(results: Results, boards: Sequence[Board], task: str) -> Ranking | None:
-    """Rank on a complete grid of methods and boards; None without two of each."""
+def ranking(
+    results: Results, boards: Sequence[Board], task: str, *, seeds: int = 1, every_board: bool = False
+) -> Ranking | None:
+    """Rank on a complete grid of cells with ``seeds`` or more; None without two methods and two boards."""
     blocks: dict[str, dict[str, float]] = {}
     methods: dict[str, str] = {}
     tuned_on = set()
@@ -78,7 +80,7 @@ def ranking(results: Results, boards: Sequence[Board], task: str) -> Ranking | N
                 methods[name] = cell.where.method
                 if cell.tuned:
                     tuned_on.add((name, block))
-                if cell.whole(metric):
+                if cell.whole(metric) and len(cell.records) >= seeds:
                     blocks[block][name] = round(cell.sample(metric).mean, 10)
 
     def covered(names: list[str]) -> list[str]:
@@ -86,6 +88,8 @@ def ranking(results: Results, boards: Sequence[Board], task: str) -> Ranking | N
 
     # Of the complete grids, take the one with the most comparisons of two methods on a board.
     grids = [[name for name in one if name in other] for one in blocks.values() for other in blocks.values()]
+    if every_board:
+        grids = [[name for name in methods if all(name in scores for scores in blocks.values())]]
     grids = [list(names) for names in dict.fromkeys(map(tuple, grids)) if len(names) > 1]
     grids = [names for names in grids if len(covered(names)) > 1]
     if not grids:

@@ -22,16 +22,16 @@ class _Missing(Exception):
 
 
 class _Runs:
-    def __init__(self, results: Results, boards: Sequence[Board], method: str, target: Target) -> None:
-        self.results, self.method, self.target = results, method, target
-        self.places = expand(target["on"]) if "on" in target else []
+    def __init__(
+        self, results: Results, boards: Sequence[Board], layout: Mapping[str, Any], target: Target
+    ) -> None:
+        self.results, self.target = results, target
+        self.method, self.seeds = layout["method"], layout["seeds"]
+        tables = target["on"] if isinstance(target["on"], list) else [target["on"]]
+        self.places = [place for table in tables for place in expand(table)]
+        self.task = target.get("task", "detection")
         wanted = {(place["scenario"], place["ratio"]) for place in self.places}
-        self.boards = [
-            board
-            for board in boards
-            if board.task == target.get("task", "detection")
-            and ((board.scenario, board.ratio) in wanted if wanted else not any(c.tuned for c in board.cells))
-        ]
+        self.boards = [b for b in boards if b.task == self.task and (b.scenario, b.ratio) in wanted]
 
     def cells(self, metric: str, method: str = "") -> list[Cell]:
         cells = [self.results.find(Selector(method=method or self.method, **place)) for place in self.places]
@@ -55,7 +55,7 @@ def targets(results: Results, boards: Sequence[Board]) -> Table | None:
     rows = []
     for target in layout["rows"]:
         try:
-            value, text = _KINDS[target["kind"]](_Runs(results, boards, layout["method"], target))
+            value, text = _KINDS[target["kind"]](_Runs(results, boards, layout, target))
             is_met = target.get("at_least", value) <= value <= target.get("at_most", value)
             verdict = ("met" if is_met else "missed") + ", so far" * _awaits_rivals(results, layout, target)
         except _Missing:
@@ -80,8 +80,8 @@ def _mean(runs: _Runs) -> Outcome:
 
 
 def _rank(runs: _Runs) -> Outcome:
-    runs.cells("auroc")
-    found = ranking(runs.results, runs.boards, runs.target.get("task", "detection"))
+    runs.cells("auroc" if runs.task == "detection" else DEBIASING)
+    found = ranking(runs.results, runs.boards, runs.task, seeds=runs.seeds, every_board=True)
     if found is None or runs.method not in found.methods:
         raise _Missing
     ranks = found.mean_ranks
