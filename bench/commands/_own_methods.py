@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import tomllib
+from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
@@ -30,9 +31,8 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("method")
     group.add_argument(
         "--method",
-        default=DEFAULTS["method"],
         metavar="NAME",
-        help="see `graphde list methods` (default: %(default)s)",
+        help=f"see `graphde list methods` (default: {DEFAULTS['method']})",
     )
     add_set_option(group, "a parameter of the method, such as max_epochs=20; repeatable")
     group.add_argument(
@@ -67,8 +67,16 @@ def load_plugins(args: argparse.Namespace) -> None:
         load_plugin(path)
 
 
+def _default_method(settings: Iterable[str]) -> str:
+    usual, fallback = (create_method(DEFAULTS[key]).get_params().keys() for key in ("method", "fallback"))
+    return DEFAULTS["fallback" if (fallback - usual) & {*settings} else "method"]
+
+
 def chosen_method(args: argparse.Namespace) -> Any:
+    """Also fills in ``args.method``."""
     load_plugins(args)
+    if args.method is None:
+        args.method = _default_method(dict(args.set))
     if method_entry(args.method).role == "oracle":
         raise ValueError(f"{args.method} must be told which graphs are outliers, so only a suite can run it")
     seed = {"seed": args.seed} if "seed" in create_method(args.method).get_params() else {}

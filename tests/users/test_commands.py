@@ -143,15 +143,8 @@ def test_audit_ranks_flipped_labels_first(command, tmp_path):
     for number in (2, 4, 6):
         lines[number] = lines[number].replace("active", "inactive")
     train = write(tmp_path / "train.csv", "\n".join([*lines, "bad,C1CC,active"]))
-    options = (
-        "--set",
-        "max_epochs=15",
-        "--set",
-        "select_from=14",
-        "--set",
-        "batch_size=16",
-        "--skip-invalid",
-    )
+    schedule = ("--set", "max_epochs=15", "--set", "select_from=14", "--set", "batch_size=16")
+    options = ("--method", "graphde-a", *schedule, "--skip-invalid")
     with pytest.warns(UserWarning, match="skipped 1"):
         *rows, invalid = command("audit", train, *options, "--plot").rows
     assert [row["id"] for row in rows] == [f"m{number}" for number in range(120)]
@@ -160,6 +153,17 @@ def test_audit_ranks_flipped_labels_first(command, tmp_path):
     assert {(row["label"], row["predicted_class"]) for row in suspects} == {("inactive", "active")}
     assert (invalid["id"], invalid["inlier_probability"]) == ("bad", "")
     assert imread("audit.png").std() > 0.05
+
+    # The default also suspects unusual molecules.
+    rows = command("audit", write(train, "\n".join(lines)), *QUICK).rows
+    suspects = sorted(rows, key=lambda row: float(row["inlier_probability"]))[:5]
+    assert {row["id"] for row in suspects} > {"m1", "m3", "m5"}
+
+
+@pytest.mark.parametrize(("setting", "kind"), [("trim=false", "GraphDEX"), ("prior=0.2", "GraphDE")])
+def test_the_default_gives_way_to_a_parameter_of_graphde_a(command, train, setting, kind):
+    assert command("fit", train, "--out", "m.graphde", "--set", setting, *QUICK)[0] == 0
+    assert type(graphde.load("m.graphde")).__name__ == kind
 
 
 def test_audit_draws_any_graph_and_any_id(command, tmp_path, monkeypatch):
