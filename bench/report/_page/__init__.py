@@ -52,7 +52,8 @@ def page(
     ordered = sorted(boards, key=lambda b: (tasks.index(b.task), -len({c.where.method for c in b.cells})))
     return environment.get_template("index.html.jinja").render(
         runs=len(results.records),
-        unfinished=sum(record.status != "ok" for record in results.records),
+        failed=sum(record.status == "failed" for record in results.records),
+        declined=sum(record.status == "declined" for record in results.records),
         filters={
             "task": tasks,
             "scenario": list(dict.fromkeys(cell.where.scenario for cell in results.cells)),
