@@ -30,7 +30,8 @@ def add_file_options(parser: argparse.ArgumentParser, *, labels: bool = True) ->
     group.add_argument("--smiles-column", metavar="NAME", help="the column of structures")
     group.add_argument("--id-column", metavar="NAME", help="the column of ids")
     # score ignores labels, but takes their options so that one set of options serves every command.
-    choice = group.add_mutually_exclusive_group()
+    # argparse cannot print the usage of an exclusive group whose members are all hidden.
+    choice = group.add_mutually_exclusive_group() if labels else group
     choice.add_argument(
         "--label-column",
         metavar="NAME",
