@@ -71,8 +71,10 @@ def test_scores_ignore_batch_mates_and_node_order(name, kind):
     graphs = Graphs.concatenate([odd_graphs(**KINDS[kind]), random_graphs(5, 1, **KINDS[kind])])
     scores = model.ood_score(graphs)
     assert np.isfinite(scores).all()
-    np.testing.assert_allclose([model.ood_score(graph)[0] for graph in each(graphs)], scores, rtol=1e-4)
-    np.testing.assert_allclose(model.ood_score(with_nodes_shuffled(graphs)), scores, rtol=1e-4)
+    # Standardised terms can cancel to a score near zero, which keeps their float32 rounding.
+    close = {"rtol": 1e-4, "atol": 1e-5 * np.median(np.abs(scores))}
+    np.testing.assert_allclose([model.ood_score(graph)[0] for graph in each(graphs)], scores, **close)
+    np.testing.assert_allclose(model.ood_score(with_nodes_shuffled(graphs)), scores, **close)
 
 
 @pytest.mark.parametrize("name", OWN_TRAINING)
