@@ -86,14 +86,16 @@ def ranking(
     def covered(names: list[str]) -> list[str]:
         return [block for block, scores in blocks.items() if scores.keys() >= set(names)]
 
-    # Of the complete grids, take the one with the most comparisons of two methods on a board.
-    grids = [[name for name in one if name in other] for one in blocks.values() for other in blocks.values()]
+    scored = blocks.values()
     if every_board:
-        grids = [[name for name in methods if all(name in scores for scores in blocks.values())]]
+        grids = [[name for name in methods if all(name in scores for scores in scored)]]
+    else:
+        grids = [[name for name in one if name in other] for one in scored for other in scored]
     grids = [list(names) for names in dict.fromkeys(map(tuple, grids)) if len(names) > 1]
     grids = [names for names in grids if len(covered(names)) > 1]
     if not grids:
         return None
+    # Of the complete grids, take the one with the most comparisons of two methods on a board.
     names = max(grids, key=lambda names: math.comb(len(names), 2) * len(covered(names)))
     scores = np.array([[blocks[block][name] for name in names] for block in covered(names)])
     left_out = [name for name in methods if name not in names]

@@ -80,6 +80,7 @@ def _mean(runs: _Runs) -> Outcome:
 
 
 def _rank(runs: _Runs) -> Outcome:
+    # Raises unless the method has run everywhere: the ranking cannot see a board that has no runs at all.
     runs.cells("auroc" if runs.task == "detection" else DEBIASING)
     found = ranking(runs.results, runs.boards, runs.task, seeds=runs.seeds, every_board=True)
     if found is None or runs.method not in found.methods:
