@@ -110,11 +110,10 @@ class Session:
         refusals: list[str] = []
         if to_build:
             self.ledger.folder.mkdir(parents=True, exist_ok=True)
-            seconds = sum(self.estimates.seconds(one) for runs in to_build.values() for one in runs)
-            with (
-                closing(_pool(scheduler, count)) as pool,
-                closing(Progress(len(self.runs) - len(records), seconds, quiet=quiet)) as progress,
-            ):
+            with closing(_pool(scheduler, count)) as pool, closing(Progress(quiet=quiet)) as progress:
+                for one in self.runs:
+                    if one not in self.finished:
+                        progress.expect(one.slot, self.estimates.seconds(one))
                 Scheduler(
                     build=self.build,
                     pool=pool,

@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from collections.abc import Hashable
 
 from tqdm import tqdm
 
@@ -20,18 +21,29 @@ def duration(seconds: float) -> str:
 class Progress:
     """Counts runs, and weighs each by its expected seconds to tell the time left."""
 
-    def __init__(self, runs: int, seconds: float, *, quiet: bool = False) -> None:
-        self._runs, self._left, self._quiet = runs, seconds, quiet
+    def __init__(self, *, quiet: bool = False) -> None:
+        self._expected: dict[Hashable, float] = {}
+        self._runs, self._left, self._quiet = 0, 0.0, quiet
         self._count, self._worked = 0, 0.0
         self._start = self._logged = time.monotonic()
         self._lock = threading.Lock()
         self._live = sys.stderr.isatty() or "ipykernel" in sys.modules
         layout = "{percentage:3.0f}%|{bar}| {desc}"
-        self._bar = tqdm(total=runs, bar_format=layout, disable=quiet or not self._live, dynamic_ncols=True)
+        self._bar = tqdm(total=0, bar_format=layout, disable=quiet or not self._live, dynamic_ncols=True)
 
-    def advance(self, seconds: float, *, worked: bool = True) -> None:
-        """Count one run. One that took no work says nothing about the pace."""
+    def expect(self, run: Hashable, seconds: float) -> None:
+        """Add a run to the total, unless it is there already."""
         with self._lock:
+            if run not in self._expected:
+                self._expected[run] = seconds
+                self._left += seconds
+                self._bar.total = self._runs = self._runs + 1
+
+    def advance(self, run: Hashable, *, worked: bool = True) -> None:
+        """Count a run, if it was expected. One that took no work says nothing about the pace."""
+        with self._lock:
+            if (seconds := self._expected.pop(run, None)) is None:
+                return
             self._count += 1
             self._left -= seconds
             self._worked += seconds * worked
@@ -41,6 +53,8 @@ class Progress:
         """Show the present state."""
         now = time.monotonic()
         text = f"{self._count}/{self._runs} runs in {duration(now - self._start)}"
+        if not self._runs:
+            text = "checking that the data of finished runs are unchanged"
         # Long runs are still under way when the first short ones end, so the early pace says nothing.
         if self._worked > ENOUGH_WORK * self._left and self._count < self._runs:
             text += f", about {duration(max(self._left, 0) * (now - self._start) / self._worked)} left"

@@ -132,6 +132,8 @@ class Scheduler:
             if record := self.ledger.finished(run, split.fingerprint):
                 self._count(run, self.ledger.bring_forward(record), worked=False)
             else:
+                # It looked finished at the start, if its split has since changed.
+                self.progress.expect(run.slot, self.estimates.seconds(run))
                 keep = tuple(
                     dict.fromkeys([*run.task.keep, *sorted(self.ledger.kept(run, split.fingerprint))])
                 )
@@ -149,7 +151,7 @@ class Scheduler:
 
     def _count(self, run: Run, record: Record, *, worked: bool = True) -> None:
         self.records.append(record)
-        self.progress.advance(self.estimates.seconds(run), worked=worked and record.status == "ok")
+        self.progress.advance(run.slot, worked=worked and record.status == "ok")
         if worked and record.status == "failed":
             self.progress.say(describe(record))
 
