@@ -72,15 +72,14 @@ def _default_method(settings: Iterable[str]) -> str:
     return DEFAULTS["fallback" if (fallback - usual) & {*settings} else "method"]
 
 
-def chosen_method(args: argparse.Namespace) -> Any:
-    """Also fills in ``args.method``."""
+def chosen_method(args: argparse.Namespace) -> tuple[str, Any]:
+    """The method's name, and its unfitted model."""
     load_plugins(args)
-    if args.method is None:
-        args.method = _default_method(dict(args.set))
-    if method_entry(args.method).role == "oracle":
-        raise ValueError(f"{args.method} must be told which graphs are outliers, so only a suite can run it")
-    seed = {"seed": args.seed} if "seed" in create_method(args.method).get_params() else {}
-    return create_method(args.method, **{**seed, **dict(args.set)})
+    name = _default_method(dict(args.set)) if args.method is None else args.method
+    if method_entry(name).role == "oracle":
+        raise ValueError(f"{name} must be told which graphs are outliers, so only a suite can run it")
+    seed = {"seed": args.seed} if "seed" in create_method(name).get_params() else {}
+    return name, create_method(name, **{**seed, **dict(args.set)})
 
 
 def train(model: Any, graphs: Graphs) -> None:

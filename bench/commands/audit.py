@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
         files.check_output(args.plot, args.file)
     source = files.source_of(args.file, args)
     graphs, rows = files.read_file(source)
-    model = methods.chosen_method(args)
+    method_name, model = methods.chosen_method(args)
 
     from graphde._contract import capabilities
 
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
             for entry in method_entries()
             if entry.role != "oracle" and "audit" in capabilities(create_method(entry.name))
         ]
-        raise ValueError(f"{args.method} gives no inlier probability; choose from {', '.join(able)}")
+        raise ValueError(f"{method_name} gives no inlier probability; choose from {', '.join(able)}")
     files.say_if_unlabelled(graphs, source)
     methods.train(model, graphs)
     columns: dict[str, list[Any]] = {"inlier_probability": np.asarray(model.inlier_probability_).tolist()}

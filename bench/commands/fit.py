@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     files.check_output(args.out, args.file, *args.plugin)
     source = files.source_of(args.file, args)
     graphs, _ = files.read_file(source)
-    model = methods.chosen_method(args)
+    method_name, model = methods.chosen_method(args)
     files.say_if_unlabelled(graphs, source)
     if len(graphs) < 3:
         raise ValueError(
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     from graphde._contract import capabilities
 
     held_out = graphs[held]
-    figures = {"method": args.method, "graphs": f"{(~held).sum():,} to fit on, {held.sum():,} held out"}
+    figures = {"method": method_name, "graphs": f"{(~held).sum():,} to fit on, {held.sum():,} held out"}
     if getattr(model, "n_epochs_", None):
         figures["epochs"] = (
             f"{model.n_epochs_}{', cut short by the work cap' * getattr(model, 'capped_', False)}"
