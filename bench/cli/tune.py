@@ -8,7 +8,7 @@ from bench.cli.run import add_runner_arguments
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("method", metavar="METHOD", help="a registered method")
+    add("method", metavar="METHOD", nargs="+", help="a registered method, or several")
     add("--task", action="append", metavar="NAME", help="only this task: detection, debiasing or audit")
     add("--track", action="append", metavar="NAME", help="only this track: blind, trusted or batch")
     add("--scenario", action="append", metavar="NAME", help="tune on this, not on the usual scenarios")
@@ -24,9 +24,13 @@ def run(args: argparse.Namespace) -> int:
     lists = {"tasks": args.task, "tracks": args.track, "scenarios": args.scenario, "plugins": args.plugin}
     trials = tune(args.method, **lists, **{name: getattr(args, name) for name in same})
     trials.to_csv(sys.stdout, index=False, lineterminator="\n")
-    if trials.trial.max() == 0:
-        print(f"{args.method} declares no search_space, so only its default was run", file=sys.stderr)
-    undecided = [place for place, rows in trials.groupby(["task", "track"]) if not rows.chosen.any()]
-    for task, track in undecided:
-        print(f"no trial has a score for {task} in track {track}; `graphde export` says why", file=sys.stderr)
+    for method, last in trials.groupby("method").trial.max().items():
+        if last == 0:
+            print(f"{method} declares no search_space, so only its default was run", file=sys.stderr)
+    undecided = [
+        place for place, rows in trials.groupby(["method", "task", "track"]) if not rows.chosen.any()
+    ]
+    for method, task, track in undecided:
+        reason = "`graphde export` says why"
+        print(f"{method}: no trial has a score for {task} in track {track}; {reason}", file=sys.stderr)
     return 1 if undecided else 0

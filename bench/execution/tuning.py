@@ -34,7 +34,7 @@ _NEEDS = {"detection": {"detect", "detect-batch"}, "debiasing": {"classify", "re
 
 
 def tune(
-    method: str,
+    method: str | Sequence[str],
     *,
     tasks: str | Sequence[str] | None = None,
     tracks: str | Sequence[str] | None = None,
@@ -52,36 +52,37 @@ def tune(
     it is ``chosen``. By default all tasks and tracks that the method can enter are tuned, on the benchmark's
     development scenarios. ``scenarios`` and ``ratio`` put others in their place, whose test scores then make
     the choice. The other arguments, with ``jobs``, ``scheduler``, ``timeout`` and ``quiet``, are `run`'s.
+    Several methods are tuned each for itself, but share the fits that they have in common.
     """
     import pandas as pd
 
     for plugin in [plugins] if isinstance(plugins, str | PathLike) else plugins:
         load_plugin(plugin)
-    entered, trials = _entered(method, tasks, tracks), settings_to_try(method)
+    places = [
+        (name, *place) for name in name_list(method, "method") for place in _entered(name, tasks, tracks)
+    ]
+    trials = {name: settings_to_try(name) for name, _, _ in places}
     ratio = PROTOCOL["ratio"] if ratio is None else ratio
 
-    def block(task: str, track: str, setting: dict[str, Any]) -> dict[str, Any]:
-        places = {"scenarios": scenarios or PROTOCOL["tasks"][task], "ratios": ratio, "tracks": track}
-        return {**places, "methods": method, "backbones": PROTOCOL["backbone"], "variants": [setting]}
+    def block(name: str, task: str, track: str, setting: dict[str, Any]) -> dict[str, Any]:
+        where = {"scenarios": scenarios or PROTOCOL["tasks"][task], "ratios": ratio, "tracks": track}
+        return {**where, "methods": name, "backbones": PROTOCOL["backbone"], "variants": [setting]}
 
     def suite(blocks: Iterable[dict[str, Any]]) -> dict[str, Any]:
         return {"seeds": 1, "scenarios": PROTOCOL["scenarios"], "runs": list(blocks)}
 
-    whole = suite(
-        block(task, track, setting) for (task, track), setting in itertools.product(entered, trials)
-    )
+    whole = suite(block(*place, setting) for place in places for setting in trials[place[0]])
     on_cluster = bool(options.get("scheduler"))
     session = open_suite(whole, out=out, data=data, device=device, on_cluster=on_cluster, rare_ood=False)
     outcome = session.execute(**options)
     outcome.raise_refusal()
     records, rows = {record.slot: record for record in outcome.records}, []
-    for task, track in entered:
-        plans = [plan(load_suite(suite([block(task, track, setting)])), rare_ood=False) for setting in trials]
-        means, best = _judged([[records[run.slot] for run in runs] for runs in plans], task)
-        for trial, (setting, mean) in enumerate(zip(trials, means, strict=True)):
-            rows.append(
-                (method, task, track, trial, json.dumps(plain(setting), sort_keys=True), mean, trial == best)
-            )
+    for name, task, track in places:
+        suites = [load_suite(suite([block(name, task, track, setting)])) for setting in trials[name]]
+        means, best = _judged([[records[run.slot] for run in plan(s, rare_ood=False)] for s in suites], task)
+        for trial, (setting, mean) in enumerate(zip(trials[name], means, strict=True)):
+            written = json.dumps(plain(setting), sort_keys=True)
+            rows.append((name, task, track, trial, written, mean, trial == best))
     return pd.DataFrame(rows, columns=list(COLUMNS))
 
 
