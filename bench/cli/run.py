@@ -20,6 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     choice.add_argument(
         "--track", action="append", metavar="NAME", help="only this track: blind, trusted, batch or paper"
     )
+    parser.add_argument(
+        "--variant", metavar="JSON", help="only this row of a sweep, by its params; '{}' is the plain run"
+    )
     seeds = choice.add_mutually_exclusive_group()
     seeds.add_argument("--seeds", type=int, metavar="N", help="seeds 0 to N - 1")
     seeds.add_argument("--seed", action="append", type=int, metavar="K", help="only this seed")
@@ -60,6 +63,7 @@ def run(args: argparse.Namespace) -> int:
             ratios=args.ratio,
             backbones=args.backbone,
             tracks=args.track,
+            variant=args.variant,
             seeds=args.seed or args.seeds,
         )
     total, done = len(session.runs), len(session.finished)

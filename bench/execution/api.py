@@ -20,7 +20,7 @@ import torch
 from bench.datasets import DataFolder
 from bench.execution.estimates import Estimates
 from bench.execution.ledger import Ledger
-from bench.execution.narrow import narrow
+from bench.execution.narrow import narrow, of_variant
 from bench.execution.plan import plan
 from bench.execution.process import LocalWorkers
 from bench.execution.progress import Progress
@@ -152,6 +152,7 @@ def open_suite(
     plugins: Location | Iterable[Location] = (),
     on_cluster: bool = False,
     rare_ood: bool = True,
+    variant: str | None = None,
     **choices: Any,
 ) -> Session:
     """Plan a suite, narrowed by ``choices``, without running or writing anything."""
@@ -168,7 +169,7 @@ def open_suite(
         return build_split(recipe.source, recipe.ratio, recipe.seed, folder, **recipe.arguments)
 
     return Session(
-        plan(chosen, device=device, rare_ood=rare_ood),
+        of_variant(plan(chosen, device=device, rare_ood=rare_ood), variant),
         Path("runs", chosen.name) if out is None else out,
         build,
         chosen.for_report,
@@ -185,6 +186,7 @@ def run(
     ratios: float | Sequence[float] | None = None,
     backbones: str | Sequence[str] | None = None,
     tracks: str | Sequence[str] | None = None,
+    variant: str | None = None,
     data: Location | None = None,
     plugins: Location | Iterable[Location] = (),
     jobs: int | None = None,
@@ -212,6 +214,7 @@ def run(
         ratios=ratios,
         backbones=backbones,
         tracks=tracks,
+        variant=variant,
     )
     outcome = session.execute(jobs=jobs, scheduler=scheduler, timeout=timeout, quiet=quiet)
     outcome.raise_refusal()

@@ -1,10 +1,13 @@
 """Narrowing or overriding a suite from the command line."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from bench.execution.plan import create
+from bench.execution.runs import Run
+from bench.records.commands import variant_of
 from bench.suites.loading import Block, Defaults, Suite, name_list, ratio_list, seed_list
 from graphde.estimators.contract import capabilities
 
@@ -44,6 +47,22 @@ def narrow(
     if seeds is not None:
         blocks = [replace(block, seeds=seed_list(seeds)) for block in blocks]
     return replace(suite, blocks=tuple(blocks))
+
+
+def of_variant(runs: list[Run], variant: str | None) -> list[Run]:
+    """The runs of one row of a sweep, which ``variant`` names in JSON; all of them if it is None."""
+    if variant is None:
+        return runs
+    try:
+        wanted = json.loads(variant)
+    except (ValueError, RecursionError):
+        raise ValueError(
+            f"""the variant must be JSON, such as '{{"prior": 0.1}}', not {variant!r}"""
+        ) from None
+    if found := [run for run in runs if variant_of(run) == wanted]:
+        return found
+    known = dict.fromkeys(json.dumps(variant_of(run)) for run in runs)
+    raise ValueError(f"these runs have no variant {variant}; they have {', '.join(known)}")
 
 
 def _restricted(block: Block, axis: str, wanted: Sequence[Any]) -> Block | None:

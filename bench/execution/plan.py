@@ -16,6 +16,7 @@ from bench.evaluation import tracks
 from bench.evaluation.metrics import METRICS
 from bench.evaluation.task import Task
 from bench.execution.runs import Recipe, Run
+from bench.records.commands import exact_commands
 from bench.records.identity import UNKEYABLE, defaults_of, digest, named_files, plain, revision_of
 from bench.records.store import PAPER
 from bench.suites.loading import KEEPS, MAX_RUNS, Block, Suite, Table, product
@@ -48,7 +49,8 @@ def plan(
         run.method for run in runs.values()
     }:
         raise ValueError(f"method {name!r} learns from the test graphs, so it needs the track batch")
-    return list(runs.values())
+    planned = list(runs.values())
+    return [replace(run, command=text) for run, text in zip(planned, exact_commands(planned), strict=True)]
 
 
 def _axes(block: Block) -> tuple[tuple[Any, ...], ...]:
@@ -210,7 +212,7 @@ class _Planner:
             role=entry.role,
             capabilities=capabilities(estimator),
             shares=_shares(estimator, entry.role == "oracle" and ratio > 0),
-            command=self.command(recipe, name, backbone, backbones, least),
+            command=self.command(recipe, name, "" if "backbone" in params else backbone, backbones, track),
             metric_info=self.metric_info,
         )
         if least != "batch":
