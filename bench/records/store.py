@@ -27,6 +27,8 @@ FORMAT = 2
 PAPER = "paper"
 TRACKS = ("blind", "trusted", "batch")  # each shows a method all that those before it show
 REPORT_CONTENT = "report-content"  # the subfolder with what users' suites say to the report
+TUNING = {"tune", "tuning"}  # subfolders with the trials of `graphde tune`, which are no results
+PUBLISHED = Path(__file__).with_name("published.zip")  # `bench.records.publish` writes it
 MAX_RECORD_BYTES = 1_000_000
 MAX_ARRAY_BYTES = 1_000_000_000
 
@@ -146,6 +148,8 @@ class Record:
         """The .npz file's content, if it is there and is the one that this run wrote."""
         if self.path is None or not self.arrays_sha256:
             return None
+        if self.path == PUBLISHED:
+            return zipfile.Path(PUBLISHED, f"{self.arrays_sha256}.npz").read_bytes()
         file = self.path.with_suffix(".npz")
         if not file.is_file() or file.stat().st_size > MAX_ARRAY_BYTES:
             return None
@@ -159,10 +163,17 @@ class DamagedRecord(ValueError):
 
 def load_records(*folders: str | os.PathLike[str]) -> list[Record]:
     """The newest record of each scenario, ratio, method, backbone, params and seed, in that order."""
-    for folder in folders:
-        if not Path(folder).is_dir():
-            raise ValueError(f"{folder} is not a folder of results")
-    return newest(record for folder in folders for record in all_records(Path(folder)))
+    return newest(record for folder in folders for record in _records_of(folder))
+
+
+def _records_of(folder: str | os.PathLike[str]) -> list[Record]:
+    """Those of a folder or, where no folder has the name ``published``, those that the package carries."""
+    if Path(folder).is_dir():
+        return all_records(Path(folder))
+    if os.fspath(folder) != "published":
+        raise ValueError(f"{folder} is not a folder of results")
+    stored = json.loads(zipfile.Path(PUBLISHED, "records.json").read_bytes())["records"]
+    return [dataclasses.replace(record, path=PUBLISHED) for record in msgspec.convert(stored, list[Record])]
 
 
 def newest(records: Iterable[Record]) -> list[Record]:
@@ -179,10 +190,10 @@ def newest(records: Iterable[Record]) -> list[Record]:
 
 
 def all_records(folder: Path) -> list[Record]:
-    """Every record under a folder, superseded ones included. Damaged ones are skipped with a warning."""
+    """Every record under a folder but tuning's. Damaged ones are skipped with a warning."""
     records = []
     for path in sorted(folder.rglob("ratio*-seed*.json")):
-        if path.parent.name == REPORT_CONTENT:
+        if path.parent.name == REPORT_CONTENT or TUNING.intersection(path.parts[len(folder.parts) : -3]):
             continue
         try:
             records.append(read_record(path))

@@ -60,7 +60,8 @@ def read_results(source: Source) -> Results:
             if origins.setdefault(name, (layout, path))[0] != layout:
                 raise ValueError(f"{origins[name][1]} and {path} lay {name!r} out differently; rename one")
         content = merged(content, own)
-    return Results(records, content, [m for contribution in contributions() for m in contribution.measures])
+    derived = [measure for contribution in contributions() for measure in contribution.measures]
+    return Results(records, content, derived, built_in=built_in_content().report.methods)
 
 
 def read_some_results(source: Source) -> Results:

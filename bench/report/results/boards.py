@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from bench.records.store import PAPER, Record
 from bench.report.results.cells import Cell, Results
@@ -122,6 +123,7 @@ def track_words(track: str) -> str:
     return "" if track == PAPER else f", track {track}"
 
 
+@lru_cache(maxsize=1)  # a report's tables, figures and page each ask
 def boards_of(results: Results) -> list[Board]:
     """Every board that has a score, and as many more as it takes to show every unfinished run."""
     places = defaultdict(list)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 from bench.records.results import differences, in_track
@@ -66,6 +66,10 @@ class Cell:
         self.declined = 0 < self.unfinished["declined"] == len(self.records)
         self._samples: dict[str, Sample] = {}
 
+    @property
+    def highlighted(self) -> bool:
+        return self.where.method in self.results.highlighted
+
     def name(self, with_backbone: bool = True) -> str:
         where = self.where
         name = self.results.label(where.method)
@@ -103,7 +107,13 @@ def _same_place(one: Selector, other: Selector) -> bool:
 class Results:
     """All cells of some records, in an order that does not depend on the records' own."""
 
-    def __init__(self, records: Iterable[Record], content: Content, derived: Iterable[Measure] = ()) -> None:
+    def __init__(
+        self,
+        records: Iterable[Record],
+        content: Content,
+        derived: Iterable[Measure] = (),
+        built_in: Container[str] = (),
+    ) -> None:
         self.records, self.content = list(records), content
         self.measures = {measure.name: measure for measure in derived} | measures_of(self.records)
         self.published = [value for rows in content.report.published for value in rows.numbers()]
@@ -126,6 +136,9 @@ class Results:
         }
         self.methods = sorted(labels, key=self.method_order)
         self.unlisted_methods = [name for name in self.methods if name not in content.report.methods]
+        # The user's own methods, where there are built-in ones to set them apart from.
+        own = [name for name in self.methods if name not in built_in]
+        self.highlighted = own if len(own) < len(self.methods) else []
 
     def find(self, wanted: Selector) -> Cell:
         """The cell that `wanted` names. A swept value that equals the suite's own finds the plain run."""

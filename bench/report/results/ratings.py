@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -193,6 +193,11 @@ def data_set_of(board: Board) -> tuple[str, str]:
 
 def ratings_of(boards: Sequence[Board]) -> list[Ratings]:
     """For each task, track and group in which two methods met."""
+    return _ratings_of(tuple(boards))
+
+
+@lru_cache(maxsize=1)  # the bootstrap takes seconds, and a report's tables, figures and page each ask
+def _ratings_of(boards: tuple[Board, ...]) -> list[Ratings]:
     tables: dict[tuple[str, str], dict[tuple[str, str], list[Board]]] = defaultdict(lambda: defaultdict(list))
     for board in boards:
         has_a_table = board.track != "batch" or board.task == "detection"  # the batch serves no other task

@@ -12,12 +12,14 @@ from bench.report.statistics.samples import Sample
 
 GAP = "–"
 CAPPED, DEVELOPED_HERE, FROM_GRID = "†", "‡", "§"
+HIGHLIGHT = "»"
 
 
 @dataclass(frozen=True)
 class Entry:
     text: str
     bold: bool = False
+    highlighted: bool = False  # it names a method of the user's
 
 
 @dataclass

@@ -30,6 +30,15 @@ def test_arrays_are_never_unpickled(out):
         assert written.arrays() == {}
 
 
+def test_the_trials_of_tuning_are_results_only_when_their_folder_is_named(tmp_path):
+    write_record(tmp_path, record(key="result"))
+    write_record(tmp_path, record(key="of a scenario", scenario="tuning"))
+    write_record(tmp_path / "tuning", record(key="trial"))
+    write_record(tmp_path / "tune" / "m", record(key="deeper", seed=1))
+    assert [r.key for r in load_records(tmp_path)] == ["result", "of a scenario"]
+    assert [r.key for r in load_records(tmp_path / "tune")] == ["deeper"]
+
+
 def test_the_newest_record_of_a_slot_is_shown(tmp_path):
     write_record(tmp_path / "b", record(key="old"))
     write_record(tmp_path / "a", record(key="new"))
