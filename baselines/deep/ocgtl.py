@@ -61,7 +61,7 @@ class OCGTL(NetworkDetector):
         if validation is None:
             trained, held = hold_out(np.zeros(len(graphs)), random)
             graphs, validation = graphs[trained], graphs[held]
-        held_batches = [batch for _, batch in self.chunks(validation)]
+        held_batches = [batch for _, batch in self.chunks(validation, 8192)]
         weights = best = self._initial_weights(random)
         self.start_schedule(graphs, weights.values())
         optimiser, lowest, self.best_epoch_ = Adam(weights.values(), self.learning_rate), np.inf, 0

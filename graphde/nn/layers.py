@@ -94,9 +94,10 @@ class Layers:
         if not is_fused(h, matrices, vectors):
             return _in_torch(steps, h, batch, matrices, vectors, pooled)
         moments = []
+        learning = torch.is_grad_enabled() and (h.requires_grad or matrices.requires_grad)
 
         def operation(*arrays: np.ndarray) -> Result:
-            out, pullback, found = fused.run(steps, batch, pooled, *arrays)
+            out, pullback, found = fused.run(steps, batch, pooled, learning, *arrays)
             moments.append(torch.from_numpy(found))
             return out, pullback
 

@@ -1,7 +1,8 @@
 """A list of steps and its gradient, run on one *block* of a few graphs at a time, which stays in the cache.
 
-The backward pass computes a block's rows again: that is as fast as fetching them, and needs no memory. Batch
-normalisation needs all blocks, so it cuts the list into stages, and then the rows are kept.
+The rows that the backward pass needs are kept, and products fetch them ahead of their use. In a large
+batch they are computed again instead, which needs no memory. Batch normalisation needs all blocks, so it
+cuts the list into stages, and then the rows are always kept.
 ``graphde.nn.layers`` says what each step does, and has the same in stock torch.
 """
 
@@ -43,9 +44,12 @@ _LINEAR, _READOUT, _BIAS, _SCALE, _GRAPH_NORM, _BATCH_NORM, _RELU, _NEIGHBOURS, 
 MATRIX_STEPS, VECTOR_STEPS, NORM_STEPS = STEPS[:2], STEPS[2:5], STEPS[4:6]
 OUTPUT_STEPS = ("readout", "output")
 _NEED_THEIR_INPUT = ("scale", "batch_norm", *MATRIX_STEPS)
+_TAKE_A_RELU = ("linear", "bias", "scale", "neighbours")  # they apply the next step's as they store
 GRAPH_EPSILON, BATCH_EPSILON = 1e-8, 1e-5
 _INPUT, _GRAPH_MOMENTS, _BATCH_MOMENTS = range(-3, 0)  # steps that the plan adds
 _BLOCK_ROWS = 128
+_MOST_KEPT_BYTES = 30 * 2**20  # from 32 MB on, glibc maps fresh pages for every batch
+_NO_FLOOR = np.float32(-np.inf)
 _NO_LABELS = np.frombuffer(b"", np.int64)  # read-only, as labels are, so that one compiled kernel serves both
 _SCRATCH = 2  # slots that later steps overwrite. The others keep their rows for the backward pass.
 _MEAN, _VARIANCE, _ALONG, _OF_SLOPE, _OF_NEW = range(_SUMS := 5)  # what a norm keeps for each group of rows
@@ -55,17 +59,20 @@ def run(
     steps: tuple[str, ...],
     batch: Graphs,
     pooled: bool,
+    learning: bool,
     h: np.ndarray,
     matrices: np.ndarray,
     vectors: np.ndarray,
 ) -> tuple[np.ndarray, Pullback, np.ndarray]:
     """The outputs, their pullback, and each batch norm's mean and variance. Shapes are not checked."""
-    on_edges, projects, staged = "ends" in steps, steps[0] == "project", "batch_norm" in steps
+    on_edges, projects = "ends" in steps, steps[0] == "project"
     count, width = len(batch.x) if projects else len(h), h.shape[1]
-    program, stages, again, slots, levels, norms = _plan(steps[projects:], True)
+    program, stages, last_kept, slots, levels, norms = _plan(steps[projects:], True)
+    keeps = "batch_norm" in steps or (learning and 4 * slots * count * width <= _MOST_KEPT_BYTES)
+    again = np.array([0] if keeps else [0, last_kept])
     row_ptr = batch.edge_ptr[batch.node_ptr] // 2 if on_edges else batch.node_ptr.copy()
     blocks, longest = _blocks(row_ptr, _BLOCK_ROWS)
-    short, long = longest + TILE_ROWS, (count if staged else longest) + TILE_ROWS
+    short, long = longest + TILE_ROWS, (count if keeps else longest) + TILE_ROWS
     memory = rows(empty(_SCRATCH * short + slots * long, width))
     ends = edge_ends(batch) if on_edges else np.empty((2, 0), np.int64)
     at_nodes = rows(empty(batch.node_counts.max() if on_edges else 0, width))
@@ -75,8 +82,8 @@ def run(
     features, labels = batch.x.shape[1], _NO_LABELS if batch.node_label is None else batch.node_label
     nodes = projects, batch.x.reshape(-1), features, labels, np.zeros(short * features * projects, np.float32)
     weights = rows(h), rows(matrices), rows(vectors), rows(sums)
-    shared = graphs, nodes, weights, memory, (short, long, int(staged), norms, levels, int(pooled))
-    _forward(_plan(steps[projects:], staged)[0], *shared, stages, blocks, rows(out, width))
+    shared = graphs, nodes, weights, memory, (short, long, int(keeps), norms, levels, int(pooled))
+    _forward(_plan(steps[projects:], keeps)[0], *shared, stages, blocks, rows(out, width))
 
     def pullback(gradient: np.ndarray) -> tuple[np.ndarray, ...]:
         padded = width + -width % TILE_ROWS
@@ -100,23 +107,28 @@ def edge_ends(batch: Graphs) -> np.ndarray:
 
 
 @cache
-def _plan(steps: tuple[str, ...], keeps: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray, int, int, int]:
-    """For each step: its kind, its two slots, and the number of its weight and of its level or norm.
+def _plan(steps: tuple[str, ...], keeps: bool) -> tuple[np.ndarray, np.ndarray, int, int, int, int]:
+    """For each step: its kind, its two slots, the number of its weight and of its level or norm, the slot
+    that it fetches ahead, and whether it applies a ReLU.
 
-    Then come the bounds of the stages, those of the steps to compute again, and the counts of kept slots,
-    levels and norms. The first kept slot carries the gradient from one stage to another.
+    Then come the bounds of the stages, and the counts of steps to compute again, kept slots, levels and
+    norms. The first kept slot carries the gradient from one stage to another.
     """
-    program, stages, source, slots, last_kept = [], [0], 1, _SCRATCH + 1, 0
+    program, stages, source, slots, last_kept, ahead = [], [0], 1, _SCRATCH + 1, 0, 0
     for index, step in enumerate(("input", *steps)):
         later = next((each for each in steps[index:] if each != "output"), None)
         earlier = steps[: max(index - 1, 0)]
         weight = sum(map(earlier.count, MATRIX_STEPS if step in MATRIX_STEPS else VECTOR_STEPS))
         number = sum(map(earlier.count, NORM_STEPS if step in NORM_STEPS else OUTPUT_STEPS))
         if step in NORM_STEPS:
-            program.append((_GRAPH_MOMENTS + NORM_STEPS.index(step), source, source, weight, number))
+            program.append(
+                (_GRAPH_MOMENTS + NORM_STEPS.index(step), source, source, weight, number, 0, False)
+            )
             stages += [len(program)] * (step == "batch_norm")
-        is_needed = step in ("relu", "readout", *NORM_STEPS) or later in _NEED_THEIR_INPUT
-        if step == "output":
+        is_done = step == "relu" and index > 1 and earlier[-1] in _TAKE_A_RELU
+        relu = steps[index : index + 1] == ("relu",) if step in _TAKE_A_RELU else step in ("relu", "readout")
+        is_needed = relu or step in NORM_STEPS or later in _NEED_THEIR_INPUT
+        if step == "output" or is_done:
             target = source
         elif keeps and is_needed:
             target, slots, last_kept = slots, slots + 1, len(program) + 1
@@ -124,11 +136,15 @@ def _plan(steps: tuple[str, ...], keeps: bool) -> tuple[np.ndarray, np.ndarray, 
             target = source
         else:
             target = int(source == 0)
-        program.append((STEPS.index(step) if index else _INPUT, source, target, weight, number))
+        if step in MATRIX_STEPS:
+            ahead = max(ahead + 1, slots)
+        kind = STEPS.index(step) if index else _INPUT
+        program.append((kind, source, target, weight, number, ahead, relu and not is_done))
         source = source if step == "readout" else target
     counts = slots - _SCRATCH, sum(map(steps.count, OUTPUT_STEPS)), sum(map(steps.count, NORM_STEPS))
-    again = [0] if len(stages) > 1 else [0, last_kept]
-    return np.array(program), np.array([*stages, len(program)]), np.array(again), *counts
+    table = np.array(program)
+    table[table[:, 5] >= slots, 5] = 0
+    return table, np.array([*stages, len(program)]), last_kept, *counts
 
 
 @kernel
@@ -157,8 +173,8 @@ def _blocks(row_ptr: np.ndarray, most: int) -> tuple[np.ndarray, int]:
 
 @bare_kernel
 def _start(sizes: tuple, slot: int, first: int) -> int:
-    short, long, staged = sizes[:3]
-    return slot * short if slot < _SCRATCH else _SCRATCH * short + (slot - _SCRATCH) * long + first * staged
+    short, long, keeps = sizes[:3]
+    return slot * short if slot < _SCRATCH else _SCRATCH * short + (slot - _SCRATCH) * long + first * keeps
 
 
 @bare_kernel
@@ -183,29 +199,28 @@ def _forward(
             step, weight, number = program[index, 0], program[index, 3], program[index, 4]
             h = memory[_start(sizes, program[index, 1], first) :]
             new = memory[_start(sizes, program[index, 2], first) :]
+            floor = np.float32(0) if program[index, 6] else _NO_FLOOR
             if step == _INPUT and projects:
                 _copy(x[first * features :], count * features, spare_x)
                 next_x = x[(first + count) * features :]
-                multiply(spare_x, count, features, inputs, new, step == _READOUT, next_x)
+                multiply(spare_x, count, features, inputs, new, step == _READOUT, floor, next_x)
                 for row in range(count * (len(labels) > 0)):
                     store(new, row, load(new, row) + load(inputs, features + labels[first + row]))
             elif step == _INPUT:
                 for row in range(count):
                     store(new, row, load(inputs, first + row))
             if step in (_LINEAR, _READOUT):
-                next_new = memory[_start(sizes, program[index + (step == _LINEAR), 2], first) :]
-                multiply(h, count, width, matrices[weight * width :], new, step == _INPUT, next_new)
+                next_new = memory[_start(sizes, program[index, 5], first) :]
+                multiply(h, count, width, matrices[weight * width :], new, step == _INPUT, floor, next_new)
             # A row that outlives a turn of a loop becomes scalars, unless its width is a power of two.
             for row in range(count * (step == _BIAS)):
-                store(new, row, load(h, row) + load(vectors, weight))
+                store(new, row, maximum(load(h, row) + load(vectors, weight), floor))
             for row in range(count * (step == _SCALE)):
-                store(new, row, load(h, row) * load(vectors, weight))
-            if step in (_RELU, _READOUT):
-                h = h if step == _RELU else new
-                for row in range(count):
-                    store(new, row, maximum(load(h, row), 0))
+                store(new, row, maximum(load(h, row) * load(vectors, weight), floor))
+            for row in range(count * (step == _RELU) * program[index, 6]):
+                store(new, row, maximum(load(h, row), 0))
             if step in (_NEIGHBOURS, _ENDS):
-                _aggregate(step, graphs, low, high, h, new)
+                _aggregate(step, graphs, low, high, h, new, floor)
             if step in (_GRAPH_MOMENTS, _GRAPH_NORM, _BATCH_MOMENTS, _BATCH_NORM):
                 alone = step in (_GRAPH_MOMENTS, _GRAPH_NORM)
                 share = load(vectors, weight) if alone else zero_row(h) + 1
@@ -223,10 +238,10 @@ def _forward(
                 for graph in range(low, high if pooled else low):
                     summed = zero_row(h)
                     for row in range(row_ptr[graph] - first, row_ptr[graph + 1] - first):
-                        summed += load(h, row)
+                        summed += load(new, row)
                     store(out, graph * levels + number, summed)
                 for row in range(0 if pooled else count):
-                    store(out, (first + row) * levels + number, load(h, row))
+                    store(out, (first + row) * levels + number, load(new, row))
 
 
 @bare_kernel
@@ -289,7 +304,9 @@ def _backward(
             if step == _LINEAR:
                 slope, spare = spare, slope
             if step in (_LINEAR, _READOUT):
-                multiply(spare, count, width, backwards[weight * width :], slope, step == _READOUT, h)
+                multiply(
+                    spare, count, width, backwards[weight * width :], slope, step == _READOUT, _NO_FLOOR, h
+                )
                 of_matrix = of_matrices[weight * (width + -width % TILE_ROWS) :]
                 next_h = memory[_start(sizes, program[index, 1] - 1, first) :]
                 add_transposed_product(h, count, width, spare, of_matrix, next_h)
@@ -307,7 +324,7 @@ def _backward(
                     store(slope, row, where_positive(load(new, row), load(slope, row)))
             if step in (_NEIGHBOURS, _ENDS):  # both matrices are symmetric
                 slope, spare = spare, slope
-                _aggregate(step, graphs, low, high, spare, slope)
+                _aggregate(step, graphs, low, high, spare, slope, _NO_FLOOR)
             if step in (_GRAPH_MOMENTS, _GRAPH_NORM, _BATCH_MOMENTS, _BATCH_NORM):
                 alone = step in (_GRAPH_MOMENTS, _GRAPH_NORM)
                 held, share = slope if alone else carried, load(vectors, weight) if alone else zero_row(h) + 1
@@ -355,7 +372,9 @@ def _copy(source: np.ndarray, count: int, target: np.ndarray) -> None:
 
 
 @bare_kernel
-def _aggregate(step: int, graphs: tuple, low: int, high: int, h: np.ndarray, out: np.ndarray) -> None:
+def _aggregate(
+    step: int, graphs: tuple, low: int, high: int, h: np.ndarray, out: np.ndarray, floor: np.float32
+) -> None:
     row_ptr, node_ptr, edge_ptr, neighbours, ends, at_nodes = graphs
     for graph in range(low, high):
         own, new = h[row_ptr[graph] - row_ptr[low] :], out[row_ptr[graph] - row_ptr[low] :]
@@ -367,7 +386,7 @@ def _aggregate(step: int, graphs: tuple, low: int, high: int, h: np.ndarray, out
                 # Unsigned indices spare Numba its test for negative ones.
                 for edge in range(np.uint64(edges[node]), np.uint64(edges[node + 1])):
                     summed += load(own, neighbours[edge])
-                store(new, node, summed)
+                store(new, node, maximum(summed, floor))
             continue
         lower, upper = ends[0, row_ptr[graph] : row_ptr[graph + 1]], ends[1, row_ptr[graph] :]
         for node in range(nodes):

@@ -30,11 +30,12 @@ def multiply(
     matrix: np.ndarray,
     out: np.ndarray,
     add: bool,
+    floor: np.float32,
     ahead: np.ndarray,
 ) -> None:
-    """``out = left @ matrix``, or ``out +=``, where ``left`` is ``count`` by ``width`` floats."""
+    """``out = left @ matrix``, or ``out +=``, but at least ``floor``. ``left`` is ``count`` by ``width``."""
     for row in range(0, count, TILE_ROWS):
-        _tile(left, row * width, width, 1, width, matrix, out[row:], add, ahead, row * width)
+        _tile(left, row * width, width, 1, width, matrix, out[row:], add, ahead, row * width, floor)
 
 
 @bare_kernel
@@ -47,7 +48,7 @@ def add_transposed_product(
         steps = min(most, count - first)
         for row in range(0, width, TILE_ROWS):
             start, fetched = first * width + row, first * width + row * steps
-            _tile(left, start, 1, width, steps, right[first:], out[row:], True, ahead, fetched)
+            _tile(left, start, 1, width, steps, right[first:], out[row:], True, ahead, fetched, None)
 
 
 def _tile_shape(context: Any, width: int) -> tuple[int, int, int]:
@@ -60,7 +61,7 @@ def _tile_shape(context: Any, width: int) -> tuple[int, int, int]:
 @intrinsic
 def _tile(
     _: Any, left: Any, start: Any, down: Any, along: Any, steps: Any, right: Any, out: Any, add: Any,
-    ahead: Any, fetched: Any,
+    ahead: Any, fetched: Any, floor: Any,
 ) -> Any:  # fmt: skip
     """``out[r] = sum_k left.flat[start + r * down + k * along] * right[k]``, for ``TILE_ROWS`` rows r."""
     width = right.dtype.size // 4
@@ -80,6 +81,10 @@ def _tile(
 
         def moved(floats: Any, count: Any, stride: Any) -> Any:
             return builder.gep(floats, [builder.mul(count, stride)])
+
+        def spread(value: Any, vector: Any) -> Any:
+            lone = builder.insert_element(vector(None), value, _INT(0))
+            return builder.shuffle_vector(lone, lone, ir.VectorType(_INT, vector.count)(None))
 
         def register(floats: Any, column: int) -> Any:
             vector = ir.VectorType(_FLOAT, min(lanes, width - column))
@@ -106,14 +111,14 @@ def _tile(
                     factors = {column: builder.load(register(row, column), align=4) for column in columns}
                     entries = moved(builder.gep(left, [start]), step.index, along)
                     for (r, column), summed in sums.items():
-                        vector = factors[column].type
-                        lone = builder.insert_element(
-                            vector(None), builder.load(moved(entries, lines[r], down)), _INT(0)
-                        )
-                        spread = builder.shuffle_vector(lone, lone, ir.VectorType(_INT, vector.count)(None))
-                        term = builder.fmul(spread, factors[column], flags=["contract"])
+                        entry = spread(builder.load(moved(entries, lines[r], down)), factors[column].type)
+                        term = builder.fmul(entry, factors[column], flags=["contract"])
                         builder.store(builder.fadd(builder.load(summed), term, flags=["contract"]), summed)
                 for key, place in places.items():
-                    builder.store(builder.load(sums[key]), place, align=4)
+                    result = builder.load(sums[key])
+                    if floor != types.none:
+                        least = spread(args[10], result.type)
+                        result = builder.select(builder.fcmp_ordered("<", result, least), least, result)
+                    builder.store(result, place, align=4)
 
-    return types.void(left, *[types.intp] * 4, right, out, types.boolean, ahead, types.intp), generate
+    return types.void(left, *[types.intp] * 4, right, out, types.boolean, ahead, types.intp, floor), generate

@@ -26,6 +26,7 @@ NETWORKS = {
     "graph norm": ("neighbours relu linear graph_norm scale relu readout linear relu readout", 4, 2),
     "batch norm": ("batch_norm scale output neighbours linear relu batch_norm scale bias output", 1, 3),
     "both norms": ("graph_norm neighbours linear batch_norm output batch_norm readout", 2, 1),
+    "lone relus": ("relu linear output relu bias relu relu graph_norm relu readout relu output", 2, 2),
     "edges": ("ends bias relu output linear ends bias relu output", 1, 2),
 }
 
@@ -56,6 +57,12 @@ def test_the_kernel_matches_torch(name, pooled, width):
         (matrices, width, width),
         (vectors, width),
     )
+
+
+@pytest.mark.parametrize("name", ["gin", "graph norm", "edges"])
+def test_a_batch_too_large_to_keep_its_rows_matches_torch(name, monkeypatch):
+    monkeypatch.setattr("graphde.nn.fused.layers._MOST_KEPT_BYTES", 0)
+    test_the_kernel_matches_torch(name, True, 32)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
