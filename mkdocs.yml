@@ -54,6 +54,7 @@ nav:
       - api/graphde.features.md
       - api/graphde.nn.md
       - api/graphde.estimators.md
+      - api/graphde.conformal.md
       - api/graphde.common.md
       - api/bench.md
       - api/bench.shifts.md

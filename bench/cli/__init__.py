@@ -21,6 +21,7 @@ COMMANDS = {
     "check": "check that a method keeps the contract",
     "fit": "train a model on your own graphs",
     "score": "score new graphs with a saved model",
+    "drift": "test whether a whole file is drawn like a model's training file",
     "audit": "find outliers and wrong labels among training graphs",
     "compare": "make a leaderboard on your own ID and OOD graphs",
 }

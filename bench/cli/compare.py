@@ -75,7 +75,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _ood_source(like: Source, args: argparse.Namespace) -> Source:
-    source = Source(Path(args.ood), labels=False, skip_invalid=like.skip_invalid, featuriser=like.featuriser)
+    same = {name: getattr(like, name) for name in ("skip_invalid", "featuriser", "standardise")}
+    source = Source(Path(args.ood), labels=False, **same)
     inherited = {name: getattr(like, name) for name in format_of(source).options if name != "label_column"}
     own = {name: value for name in _OWN_TO_OOD if (value := getattr(args, f"ood_{name}")) is not None}
     return replace(source, **inherited | own)

@@ -8,6 +8,7 @@ import graphde
 from bench import own_data
 from bench.cli import own_files as files
 from bench.cli import own_methods as methods
+from bench.own_data.folds import CALIBRATIONS
 from graphde.conformal.calibration import check_false_alarm
 
 
@@ -21,6 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="RATE",
         help="the share of in-distribution graphs that score may flag (default: %(default)s)",
     )
+    parser.add_argument(
+        "--calibration",
+        choices=CALIBRATIONS,
+        default="auto",
+        help="validate by five refits, or on a fifth that the model never sees (default: by the method)",
+    )
     methods.add_method_options(parser)
     files.add_file_options(parser)
 
@@ -30,9 +37,10 @@ def run(args: argparse.Namespace) -> int:
     files.check_output(args.out, args.file, *args.plugin)
     graphs, _ = files.read_training_file(files.source_of(args.file, args))
     name, model = methods.chosen_method(args, graphs)
+    options = {name: getattr(args, name) for name in ("false_alarm", "seed", "calibration")}
     with methods.training_progress(model):
-        model, figures = own_data.fit(graphs, model, false_alarm=args.false_alarm, seed=args.seed)
+        model, figures = own_data.fit(graphs, model, **options)
     graphde.save(model, args.out)
     for heading, figure in {"method": name, **figures, "saved to": args.out}.items():
-        print(f"{heading:<23}{figure}")
+        print(f"{heading:<23}{figure}".replace("\n", f"\n{'':23}"))
     return 0

@@ -16,17 +16,21 @@ from tqdm import tqdm
 
 from bench.own_data.scoring import records
 from bench.own_data.summary import understood
+from graphde.data.targets import TASKS
 from graphde.io.readers.batches import Batch, batches
 from graphde.io.readers.formats import estimated_length
 from graphde.io.readers.reading import FileGraphs, gather
-from graphde.io.readers.rows import Row, Source, listing
+from graphde.io.readers.rows import CENSORED, Row, Source, listing
 
 FILE_HELP = "a table of SMILES or edges, .smi, .sdf, JSON, GraphML, or a TU folder or zip"
-_NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?")
+_NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def add_file_options(parser: argparse.ArgumentParser, *, labels: bool = True) -> Any:
+    def about(help: str) -> str:
+        return help if labels else argparse.SUPPRESS
+
     group = parser.add_argument_group("reading")
     group.add_argument("--smiles-column", metavar="NAME", help="the column of structures")
     group.add_argument("--id-column", metavar="NAME", help="the column of ids")
@@ -35,11 +39,26 @@ def add_file_options(parser: argparse.ArgumentParser, *, labels: bool = True) ->
     choice = group.add_mutually_exclusive_group() if labels else group
     choice.add_argument(
         "--label-column",
+        action="append",
         metavar="NAME",
-        help="the column of classes or numbers (default: label or y)" if labels else argparse.SUPPRESS,
+        help=about("the column of classes or numbers (default: label or y); repeat it for several tasks"),
     )
-    choice.add_argument(
-        "--no-labels", action="store_true", help="ignore any labels" if labels else argparse.SUPPRESS
+    choice.add_argument("--no-labels", action="store_true", help=about("ignore any labels"))
+    group.add_argument(
+        "--task", choices=TASKS, default="auto", help=about("whether the labels are classes or numbers")
+    )
+    group.add_argument(
+        "--threshold",
+        action="append",
+        type=float,
+        metavar="X",
+        help=about("make class 1 of the numbers from X up, and class 0 of the rest; or one for each task"),
+    )
+    group.add_argument(
+        "--censored",
+        choices=CENSORED,
+        default="refuse",
+        help=about("for a value such as <10: refuse its row (default), take 10 as the value, or drop it"),
     )
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
     group.add_argument("--graph-column", metavar="NAME", help="in a table of edges, the column of graphs")
@@ -61,6 +80,12 @@ def add_file_options(parser: argparse.ArgumentParser, *, labels: bool = True) ->
             metavar="NAME",
             help="molecules-2 describes atoms and bonds, molecules-1 only atoms (default: %(default)s)",
         )
+        group.add_argument(
+            "--standardise",
+            action=argparse.BooleanOptionalAction,
+            default=True,
+            help="replace each molecule by its neutral parent, without salts (default: on)",
+        )
     group.add_argument("--skip-invalid", action="store_true", help="go on past rows that cannot be read")
     return group
 
@@ -72,19 +97,13 @@ def _field(text: str) -> tuple[str, list[str]]:
     return field.strip(), [name.strip() for name in names.split(",") if name.strip()]
 
 
-def source_of(
-    path: str, args: argparse.Namespace, *, labels: bool = True, featuriser: str | None = None
-) -> Source:
-    labels = labels and not args.no_labels
-    same = ("skip_invalid", "smiles_column", "id_column", "sheet", "graph_column", "encoding")
-    return Source(
-        Path(path),
-        labels,
-        label_column=args.label_column if labels else None,
-        fields=dict(args.field),
-        featuriser=featuriser or args.featuriser,
-        **{option: getattr(args, option) for option in same},
-    )
+def source_of(path: str, args: argparse.Namespace, **options: Any) -> Source:
+    """``options`` are fields of `Source`, and override the command line's."""
+    names = ["skip_invalid", "smiles_column", "id_column", "sheet", "graph_column", "encoding"]
+    if "labels" not in options:
+        names += ["label_column", "task", "threshold", "censored", "featuriser", "standardise"]
+    given = {"labels": not args.no_labels, "fields": dict(args.field), **{n: getattr(args, n) for n in names}}
+    return Source(Path(path), **given | options)
 
 
 def say(message: str) -> None:
@@ -149,11 +168,12 @@ class RowPrinter:
         self.writer = csv.writer(sys.stdout, lineterminator="\n")
         self.reasons, self.has_header = reasons, False
 
-    def print(self, rows: Iterable[Row], columns: dict[str, list[Any]]) -> None:
+    def print(self, rows: Iterable[Row], columns: dict[str, list[Any]], **layout: Any) -> None:
+        """``layout`` holds options of `records`."""
         try:
-            for record in records(rows, columns, reasons=self.reasons):
+            for record in records(rows, columns, reasons=self.reasons, **layout):
                 if not self.has_header:
-                    self.writer.writerow(record)
+                    self.writer.writerow(map(_cell, record))
                     self.has_header = True
                 self.writer.writerow(map(_cell, record.values()))
             sys.stdout.flush()

@@ -3,53 +3,108 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import graphde
 from bench.cli import own_files as files
 from bench.cli import own_methods as methods
 from bench.execution.imports import uncollected
-from bench.own_data.scoring import Scorer
+from bench.own_data.scoring import COVERAGE, Scored, Scorer
+from graphde.io.readers.formats import estimated_length
+from graphde.io.readers.rows import Source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a file from `graphde fit` or graphde.save")
-    parser.add_argument("file", metavar="FILE", help=files.FILE_HELP)
-    parser.add_argument(
+    add = parser.add_argument
+    add(
+        "--coverage",
+        type=float,
+        metavar="SHARE",
+        help=f"how often prediction_set, or low to high, is to hold the truth (default: {COVERAGE})",
+    )
+    add(
         "--false-alarm",
         type=float,
         metavar="RATE",
         help="the share of in-distribution graphs that may be flagged (default: the model's)",
     )
-    parser.add_argument(
+    add(
+        "--fdr",
+        type=float,
+        metavar="RATE",
+        help="flag so that at most this share of the flags is false, on average. It needs the whole file: "
+        "the rows wait in a temporary file, which must fit on the disk",
+    )
+    add(
         "--explain",
         action="store_true",
         help="add the strongest evidence against each graph, and all z-scores",
     )
+    add("--keep", action="append", default=[], metavar="NAME", help="copy this column of FILE; repeatable")
+    add("--keep-all", action="store_true", help="copy all columns of FILE")
+    add_model_and_file(parser)
+
+
+def add_model_and_file(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a file from `graphde fit` or graphde.save")
+    parser.add_argument("file", metavar="FILE", help=files.FILE_HELP)
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="worker processes (default: 1)")
     methods.add_plugin_option(parser)
     files.add_file_options(parser, labels=False)
 
 
-def run(args: argparse.Namespace) -> int:
+def load_model(args: argparse.Namespace) -> Any:
     methods.load_plugins(args)
     with uncollected():
-        model = graphde.load(args.model)
-    scorer = Scorer(model, args.false_alarm, explain=args.explain, name=args.model)
-    source = files.source_of(args.file, args, labels=False, featuriser=scorer.featuriser)
-    printer = files.RowPrinter(reasons=args.skip_invalid)
-    printed = skipped = flagged = 0
+        return graphde.load(args.model)
+
+
+def with_progress(scorer: Scorer, source: Source, jobs: int, **options: Any) -> Iterator[Scored]:
+    with files.progress_bar("scoring", estimated_length(source), " graphs") as bar:
+        yield from scorer.stream(source, jobs, progress=bar.update, **options)
+
+
+@dataclass
+class Counts:
+    valid: int = 0
+    skipped: int = 0
+    standardised: int = 0
+    flagged: int = 0
+
+    def add(self, scored: Scored) -> None:
+        self.valid += len(scored.columns["is_ood"])
+        self.skipped += sum(bool(row.problem) for row in scored.rows)
+        self.standardised += sum(row.standardised for row in scored.rows)
+        self.flagged += scored.columns["is_ood"].count(1)
+
+    def changes(self) -> str:
+        skipped = f"; skipped {self.skipped:,} invalid row{'s' * (self.skipped > 1)}" * bool(self.skipped)
+        return skipped + f"; standardising changed {self.standardised:,}" * bool(self.standardised)
+
+
+def run(args: argparse.Namespace) -> int:
+    options = {name: getattr(args, name) for name in ("explain", "coverage", "fdr")}
+    scorer = Scorer(load_model(args), args.false_alarm, name=args.model, **options)
+    source = files.source_of(args.file, args, keep=args.keep, keep_all=args.keep_all, **scorer.reading)
+    printer, counts = files.RowPrinter(reasons=args.skip_invalid), Counts()
+    if args.fdr:
+        files.say("--fdr needs the whole file, so the rows wait in a temporary file until all are scored.")
     try:
-        for rows, graphs in files.with_progress(source, "scoring"):
-            printer.print(rows, columns := scorer.columns(graphs, source))
-            printed += len(rows)
-            skipped += sum(bool(row.problem) for row in rows)
-            flagged += columns["is_ood"].count(1)
+        for scored in with_progress(scorer, source, args.jobs):
+            printer.print(scored.rows, scored.columns, late=scorer.late, kept=source.keep)
+            counts.add(scored)
     except ValueError as error:
-        if printed:
+        if printed := counts.valid + counts.skipped:
             raise ValueError(f"{error}\nThe output holds only the first {printed:,} rows.") from error
         raise
-    alarms = f"; flagged {flagged:,} at a false-alarm rate of {scorer.rate:g}" if scorer.rate else ""
-    left_out = f"; skipped {skipped:,} invalid row{'s' * (skipped > 1)}" if skipped else ""
-    files.say(f"Scored {printed - skipped:,} graphs{alarms}{left_out}.")
+    rate = (
+        f"false discovery rate of {args.fdr:g}" if args.fdr else f"false-alarm rate of {scorer.rate or 0:g}"
+    )
+    alarms = f"; flagged {counts.flagged:,} at a {rate}" * bool(scorer.rate)
+    files.say(f"Scored {counts.valid:,} graphs{alarms}{counts.changes()}.")
     if unused := source.left_out():
         files.say(f"Not used: {unused}.")
+    scorer.warn_of_drift(source)
     return 0

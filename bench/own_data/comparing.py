@@ -16,13 +16,13 @@ import numpy as np
 from bench.datasets.identity import content_hashes, content_order
 from bench.own_data.methods import DEFAULTS, holds_measurements, network_settings
 from bench.scenarios.split import Split
-from graphde.common.errors import Declined
 from graphde.common.parameters import suggestion
 from graphde.data.graphs import Graphs
 from graphde.data.packing import pack
+from graphde.data.targets import Target
 from graphde.estimators.registry import METHODS, create_method
 from graphde.io.readers.reading import FileGraphs
-from graphde.io.readers.rows import NO_LABELS, listing
+from graphde.io.readers.rows import listing
 
 # Dealt in this order, each class is split 70 : 10 : 20.
 _DEAL = ("train", "train", "test_id", "train", "validation", "train", "train", "test_id", "train", "train")
@@ -93,21 +93,21 @@ def _check_comparable(inside: Graphs, outside: Graphs, names: Sequence[str]) -> 
             )
     if len(inside) < len(_DEAL):
         raise ValueError(f"{names[0]} has too few graphs ({len(inside)}) to split; {len(_DEAL)} are needed")
-    if holds_measurements(inside):
-        raise Declined(
-            f"the labels of {names[0]} are continuous values; turn them into classes, or pass {NO_LABELS}"
-        )
 
 
 def split_of(inside: Graphs, outside: Graphs, seed: int) -> Split:
+    numbers = holds_measurements(inside)
     order = np.random.default_rng(seed).permutation(len(inside))
-    if inside.y is not None:
+    if inside.y is not None and not numbers:
         order = order[np.argsort([repr(label) for label in inside.y[order].tolist()], kind="stable")]
     dealt = np.resize(_DEAL, len(order))
     shuffled = np.random.default_rng([seed, 1]).permutation
-    return Split(
-        test_ood=outside, **{part: inside[shuffled(order[dealt == part])] for part in sorted(set(_DEAL))}
-    )
+    parts = {part: inside[shuffled(order[dealt == part])] for part in sorted(set(_DEAL))}
+    metric = "rmse" if numbers else "accuracy"
+    if not numbers and inside.y is not None and inside.y.ndim == 2:
+        classes = Target.fit(inside.y, "classify").classes or []
+        metric = "roc_auc" if max(map(len, classes)) == 2 else metric
+    return Split(test_ood=outside, metric=metric, **parts)
 
 
 def duplicates(inside: FileGraphs, outside: FileGraphs) -> str:

@@ -1,4 +1,4 @@
-"""Training on most of a user's graphs, and calibrating and validating on the rest."""
+"""Training on a user's graphs, and calibrating and validating on outputs that were made without each."""
 
 from __future__ import annotations
 
@@ -7,91 +7,69 @@ from typing import Any
 import numpy as np
 
 import graphde
-from bench.own_data.methods import default_model, holds_measurements, settle_task
-from graphde.conformal.calibration import check_false_alarm, graphs_needed
-from graphde.data.graphs import Graphs
-from graphde.estimators.contract import capabilities
-
-HELD_OUT_SHARE = 0.2
-MOST_HELD_OUT = 10_000
+from bench.own_data.folds import FOLDS, out_of_fold
+from bench.own_data.methods import default_model, task_names
+from graphde.conformal.calibration import Calibration, check_false_alarm, warn_if_too_few
+from graphde.conformal.training_set import TrainingSet
+from graphde.data.targets import Target, roc_auc
 
 
 def fit(
-    graphs: Any, model: Any = None, *, false_alarm: float = 0.05, seed: int = 0
+    graphs: Any, model: Any = None, *, false_alarm: float = 0.05, seed: int = 0, calibration: str = "auto"
 ) -> tuple[Any, dict[str, str]]:
     """Fit and calibrate ``model`` (by default `default_model`), as ``graphde fit`` does.
 
-    Returns the model and its figures on the held-out graphs, which ``seed`` chooses.
+    Returns the model and its figures on graphs that were left out: see `out_of_fold` for ``calibration``.
     """
     check_false_alarm(false_alarm)
     graphs = graphde.pack(graphs)
     model = default_model(None, graphs, seed=seed) if model is None else model
-    if len(graphs) < 3:
-        raise ValueError(f"there are too few graphs ({len(graphs)}) to train on some and hold others out")
-    settle_task(model, graphs)
-    held = held_out_mask(graphs, false_alarm, seed)
-    model.fit(graphs[~held])
-    # A plain scikit-learn estimator does not note this itself.
+    held = out_of_fold(model, graphs, calibration=calibration, false_alarm=false_alarm, seed=seed)
+    # A plain scikit-learn estimator does not note these itself.
     model.featuriser_ = getattr(graphs, "featuriser", None)
-    held_out, able = graphs[held], capabilities(model)
-    figures = {"graphs": f"{(~held).sum():,} to fit on, {held.sum():,} held out"}
-    if isinstance(backbone := getattr(model, "backbone", None), str):
-        figures["backbone"] = backbone
-    if getattr(model, "n_epochs_", None):
-        figures["epochs"] = (
-            f"{model.n_epochs_}{', cut short by the work cap' * getattr(model, 'capped_', False)}"
-        )
-    if graphs.y is not None and graphs.y.ndim == 1:
-        if "classify" in able:
-            figures |= _classification(model, held_out)
-        elif "regress" in able:
-            truth, mean = graphs.y[held].astype(float), graphs.y[~held].astype(float).mean()
-            error, spread = (
-                np.sqrt(np.mean((guess - truth) ** 2)) for guess in (model.predict(held_out), mean)
-            )
-            figures["validation RMSE"] = f"{error:.4g} (the training mean has {spread:.4g})"
-    if "detect" in able:
-        calibration = graphde.calibrate(model, held_out, false_alarm=false_alarm)
-        low, median, high = np.quantile(calibration.scores, [0, 0.5, 1])
+    model.standardiser_ = getattr(graphs, "standardiser", None)
+    model.training_set_ = TrainingSet.of(graphs, held, task_names(graphs), seed)
+    rows = held.folds >= 0
+    figures = {
+        "graphs": {
+            "own": f"{len(graphs):,} to fit on, each validated out of fold",
+            "folds": f"{len(graphs):,} to fit on, validated in {FOLDS} folds",
+            "held-out": f"{(~rows).sum():,} to fit on, {rows.sum():,} held out",
+        }[held.how]
+    }
+    if epochs := getattr(model, "n_epochs_", None):
+        if isinstance(backbone := getattr(model, "backbone", None), str):
+            figures["backbone"] = backbone
+        figures["epochs"] = f"{epochs}{', cut short by the work cap' * getattr(model, 'capped_', False)}"
+    if target := held.target:
+        encoded = target.encode(graphs.y).reshape(len(graphs), -1)
+        known, lines = target.known(encoded), dict[str, list[str]]()
+        for task, name in enumerate(task_names(graphs)):
+            if (checked := rows & known[:, task]).any():
+                guess = held.estimates[checked, target.columns[task]]
+                for metric, figure in _quality(target, task, encoded[checked, task], guess).items():
+                    lines.setdefault(f"validation {metric}", []).append(f"{name}: " * target.several + figure)
+        figures |= {heading: "\n".join(each) for heading, each in lines.items()}
+    if held.ood_score is not None:
+        model.calibration_ = Calibration(held.ood_score[rows], false_alarm)
+        warn_if_too_few(rows.sum(), false_alarm)
+        low, median, high = np.quantile(model.calibration_.scores, [0, 0.5, 1])
         figures["validation OOD scores"] = f"{low:.4g} to {high:.4g}, median {median:.4g}"
-        figures["false-alarm rate"] = f"{false_alarm:g}; the smallest p-value is {1 / (held.sum() + 1):.2g}"
+        figures["false-alarm rate"] = f"{false_alarm:g}; the smallest p-value is {1 / (rows.sum() + 1):.2g}"
     return model, figures
 
 
-def held_out_mask(graphs: Graphs, false_alarm: float, seed: int) -> np.ndarray:
-    """A random fifth of the graphs, or up to half where the false-alarm rate needs more."""
-    count = max(1, min(round(HELD_OUT_SHARE * len(graphs)), MOST_HELD_OUT))
-    if count < graphs_needed(false_alarm) <= len(graphs) // 2:
-        count = graphs_needed(false_alarm)
-    order = np.random.default_rng(seed).permutation(len(graphs))
-    held = np.zeros(len(graphs), bool)
-    held[order[:count]] = True
-    if graphs.y is not None and graphs.y.ndim == 1 and not holds_measurements(graphs):
-        # Every class keeps a graph to train on.
-        last_of_class = dict(zip(graphs.y[order].tolist(), order.tolist(), strict=True))
-        if held.sum() > held[list(last_of_class.values())].sum():
-            held[list(last_of_class.values())] = False
-    return held
-
-
-def _classification(model: Any, held_out: Graphs) -> dict[str, str]:
-    from sklearn.metrics import roc_auc_score
-
-    assert held_out.y is not None
-    classes = np.asarray(model.classes_).tolist()
-    number = {label: position for position, label in enumerate(classes)}
-    truth = np.array([number.get(label, len(classes)) for label in held_out.y.tolist()])
-    probabilities = np.asarray(model.predict_proba(held_out))
-    accuracy, commonest = (
-        np.mean(probabilities.argmax(axis=1) == truth),
-        np.bincount(truth).max() / len(truth),
-    )
-    figures = {"validation accuracy": f"{accuracy:.1%} (the commonest class has {commonest:.1%})"}
-    if len(classes) == 2:
-        both = 0 < np.mean(truth == 1) < 1
-        figures["validation ROC-AUC"] = (
-            f"{roc_auc_score(truth == 1, probabilities[:, 1]):.1%}"
-            if both
-            else "undefined: one class was held out"
+def _quality(target: Target, task: int, truth: np.ndarray, estimates: np.ndarray) -> dict[str, str]:
+    if target.scale is not None:
+        error, spread = (
+            target.scale[task] * np.sqrt(np.mean((g - truth) ** 2)) for g in (estimates[:, 0], 0)
+        )
+        return {"RMSE": f"{error:.4g} (the training mean has {spread:.4g})"}
+    accuracy, commonest = np.mean(estimates.argmax(axis=1) == truth), np.bincount(truth).max() / len(truth)
+    figures = {"accuracy": f"{accuracy:.1%} (the commonest class has {commonest:.1%})"}
+    if estimates.shape[1] == 2:
+        both = 0 < truth.mean() < 1
+        figures["ROC-AUC"] = (
+            f"{roc_auc(truth, estimates[:, 1]):.1%}" if both else "undefined: one class was held out"
         )
     return figures

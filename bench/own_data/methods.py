@@ -9,6 +9,7 @@ from typing import Any
 
 from graphde.common.errors import Declined
 from graphde.data.graphs import Graphs
+from graphde.data.targets import are_continuous
 from graphde.estimators.registry import METHODS, create_method
 from graphde.io.readers.labels import are_measurements
 from graphde.io.readers.rows import NO_LABELS
@@ -51,22 +52,41 @@ def network_settings(name: str, settings: Mapping[str, Any], *sets: Graphs | Non
 
 
 def holds_measurements(graphs: Graphs) -> bool:
-    return graphs.y is not None and graphs.y.ndim == 1 and are_measurements(graphs.y.tolist())
+    if graphs.y is None:
+        return False
+    if task := getattr(graphs, "task", None):
+        return task == "regress"
+    return are_continuous(graphs.y) if graphs.y.ndim == 2 else are_measurements(graphs.y.tolist())
+
+
+def task_names(graphs: Graphs) -> list[str]:
+    """The label columns' names, or else numbers from 1."""
+    count = 0 if graphs.y is None else graphs.y[:1].size
+    names = list(getattr(graphs, "tasks", ()))
+    return names if len(names) == count else [str(number + 1) for number in range(count)]
+
+
+def heading(column: str, task: str, several: bool) -> str:
+    return f"{column}_{task}" if several else column
 
 
 def settle_task(model: Any, graphs: Graphs) -> None:
-    """Have measurements regressed, or decline them before any training."""
+    """Have the labels learned as they were read, or decline them before any training."""
     from graphde.estimators.contract import capabilities
 
     parameters, able = model.get_params(), capabilities(model)
-    if not holds_measurements(graphs) or parameters.get("task") == "classify":
+    if graphs.y is None or parameters.get("task") == "classify":
         return
-    if "regress" in able and "task" in parameters:
+    if not holds_measurements(graphs):
+        if parameters.get("task") == "auto" and are_continuous(graphs.y):
+            model.set_params(task="classify")
+    elif "regress" in able and "task" in parameters:
         model.set_params(task="regress")
     elif "classify" in able and "regress" not in able:
+        others = ", ".join(methods_that("regress"))
         raise Declined(
-            f"the labels are continuous values, which {type(model).__name__} does not regress. Turn them "
-            f"into classes, pass {NO_LABELS}, or choose a --method from {', '.join(methods_that('regress'))}"
+            f"the labels are continuous values, which {type(model).__name__} does not regress. Make classes "
+            f"with --threshold, pass {NO_LABELS}, or choose a --method from {others}"
         )
 
 

@@ -3,27 +3,42 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import Any
 
 from bench.own_data.methods import holds_measurements
 from graphde.io.readers.reading import FileGraphs
-from graphde.io.readers.rows import Row, Source, quoted
+from graphde.io.readers.rows import NAMED, Row, Source, listing, quoted
 
 _LISTED = 12
 
 
 def understood(graphs: FileGraphs, rows: list[Row], source: Source) -> dict[str, str]:
     """The columns that were used, the classes with their counts, and what was left out."""
-    facts = {"read": ", ".join(f"{role} from {quoted(name)}" for role, name in source.used.items())}
+    used = {role: quoted(name) for role, name in source.used.items() if not role.startswith(NAMED)}
+    used |= {"label": listing(source.tasks)} if source.tasks else {}
+    facts = {"read": ", ".join(f"{role} from {name}" for role, name in used.items())}
     facts["featuriser"] = graphs.featuriser or ""
-    if graphs.y is not None and holds_measurements(graphs):
-        facts["numbers"] = f"{graphs.y.min():.4g} to {graphs.y.max():.4g}"
-    elif graphs.y is not None:
-        counts = Counter(graphs.y.tolist()).most_common()
-        facts["classes"] = _some([f"{quoted(label)} ({count:,})" for label, count in counts])
+    if changed := [row.place for row in rows if row.standardised and not row.problem]:
+        facts["standardised"] = f"{len(changed):,} of {len(graphs):,} changed: {_some(changed)}"
+    if graphs.y is not None:
+        kind = "numbers" if holds_measurements(graphs) else "classes"
+        columns = zip(graphs.tasks, graphs.y.reshape(len(graphs), -1).T.tolist(), strict=True)
+        lines = [f"{quoted(name)}: " * bool(source.tasks) + _labels(cells, kind) for name, cells in columns]
+        facts[kind] = f"\n{'':23}".join(lines)
+    if counts := [f"{count:,} under {quoted(name)}" for name, count in source.censored_counts.items()]:
+        facts["censored"] = f"{'dropped' if source.censored == 'drop' else 'as bounds'}: {_some(counts)}"
     invalid = [row.place for row in rows if row.problem]
     facts["left out"] = f"{len(invalid):,} of {len(rows):,}: {_some(invalid)}" if invalid else "no rows"
     facts["not used"] = source.left_out()
     return {heading: fact for heading, fact in facts.items() if fact}
+
+
+def _labels(cells: list[Any], kind: str) -> str:
+    known = [cell for cell in cells if cell is not None and cell == cell]
+    gaps = f"; {len(cells) - len(known):,} gaps" * (len(known) < len(cells))
+    if kind == "numbers" and known:
+        return f"{min(known):.4g} to {max(known):.4g}{gaps}"
+    return _some([f"{quoted(label)} ({count:,})" for label, count in Counter(known).most_common()]) + gaps
 
 
 def _some(items: list[str]) -> str:

@@ -71,12 +71,14 @@ def calibrate(model: Any, held_out: Any, *, false_alarm: float = 0.05) -> Calibr
     return model.calibration_
 
 
+def check_share(name: str, share: Any, example: float) -> float:
+    if not isinstance(share, Real) or not 1e-12 < float(share) < 1:
+        raise ValueError(f"{name} must be a fraction between 0 and 1, such as {example}, not {share!r}")
+    return float(share)
+
+
 def check_false_alarm(rate: Any) -> float:
-    if not isinstance(rate, Real) or not 1e-12 < float(rate) < 1:
-        raise ValueError(
-            f"the false-alarm rate must be a fraction between 0 and 1, such as 0.05, not {rate!r}"
-        )
-    return float(rate)
+    return check_share("the false-alarm rate", rate, 0.05)
 
 
 def graphs_needed(false_alarm: float) -> int:

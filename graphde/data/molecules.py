@@ -12,7 +12,9 @@ for the type, plus 1 for E or 2 for Z.
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any
 
@@ -22,6 +24,7 @@ from rdkit import Chem, rdBase
 from graphde.data.graphs import Graphs
 from graphde.data.packing import pack_raw
 from graphde.data.sources import RawGraph
+from graphde.data.standardising import parent_smiles
 
 # Saved models and cached graphs depend on the atoms' features: raise this whenever they change.
 FEATURES_VERSION = 1
@@ -49,9 +52,24 @@ _DEGREE, _CHARGE, _RADICALS, _HYBRIDISATION, _AROMATIC, _HYDROGENS, _STEREO, _R,
 )
 
 
+_parsed: ContextVar[dict[str, Any] | None] = ContextVar("parsed", default=None)
+
+
+@contextmanager
+def parsing_once() -> Iterator[None]:
+    """Within the block, `parse_smiles` gives the molecule that it gave before. Do not change it."""
+    token = _parsed.set({})
+    try:
+        yield
+    finally:
+        _parsed.reset(token)
+
+
 def parse_smiles(smiles: str) -> Any:
     """An RDKit molecule, or a ``ValueError`` that gives the reason."""
-    smiles = smiles.strip()
+    smiles, parsed = smiles.strip(), _parsed.get()
+    if parsed and smiles in parsed:
+        return parsed[smiles]
     if not smiles:
         raise ValueError("the SMILES is empty")
     if len(smiles) > MAX_SMILES_LENGTH:
@@ -66,7 +84,15 @@ def parse_smiles(smiles: str) -> Any:
         molecule = Chem.MolFromSmiles(smiles)
         if molecule is None:
             raise ValueError(_why_invalid(smiles))
+    if parsed is not None:
+        parsed[smiles] = molecule
     return molecule
+
+
+def standardised(molecule: Any, smiles: str) -> tuple[Any, str]:
+    """The parent and its SMILES. It is parsed anew, so that it equals one that was written so."""
+    parent = parent_smiles(molecule, smiles)
+    return (molecule, smiles) if parent is None else (parse_smiles(parent), parent)
 
 
 def molecule_graph(
@@ -122,10 +148,12 @@ def smiles_graph(
     return molecule_graph(parse_smiles(smiles), y, name, featuriser=featuriser, smiles=smiles.strip())
 
 
-def with_bonds(graphs: Graphs) -> Graphs:
-    """Molecules as ``molecules-2`` describes them, made again from their SMILES."""
+def described_again(graphs: Graphs, featuriser: str, *, standardise: bool) -> Graphs:
+    """Molecules made again from their SMILES, as a model needs them."""
     assert graphs.smiles is not None
-    described = (smiles_graph(smiles, featuriser="molecules-2") for smiles in graphs.smiles)
+    pairs = ((parse_smiles(smiles), smiles) for smiles in graphs.smiles)
+    pairs = (standardised(*pair) for pair in pairs) if standardise else pairs
+    described = (molecule_graph(molecule, featuriser=featuriser, smiles=text) for molecule, text in pairs)
     return pack_raw(described, one_direction=True).replace(y=graphs.y)
 
 

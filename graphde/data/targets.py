@@ -55,8 +55,7 @@ class Target:
             raise ValueError(f"task {columns.index([])} has no value for any training graph")
         distinct = [list(dict.fromkeys(column)) for column in columns]
         fractional = any(isinstance(v, float) and not v.is_integer() for values in distinct for v in values)
-        continuous = fractional and (several or len(distinct[0]) > MOST_FRACTIONAL_CLASSES)
-        if task == "regress" or (task == "auto" and continuous):
+        if task == "regress" or (task == "auto" and are_continuous(y)):
             numbers = _numbers(y)
             centre, scale = np.nanmean(numbers, axis=0), np.nanstd(numbers, axis=0)
             return Target(None, centre, np.where(scale > 1e-12 * np.abs(centre), scale, 1.0), several)
@@ -169,6 +168,13 @@ class Target:
             needed = "both classes" if metric == "roc_auc" else "a known value"
             raise ValueError(f"metric={metric!r} needs {needed} among the validation graphs")
         return float(np.mean(scores))
+
+
+def are_continuous(y: Any) -> bool:
+    """Whether ``task="auto"`` regresses ``y``."""
+    values = {value for value in y.ravel().tolist() if not _is_gap(value)}
+    fractional = any(isinstance(value, float) and not value.is_integer() for value in values)
+    return fractional and (y.ndim == 2 or len(values) > MOST_FRACTIONAL_CLASSES)
 
 
 def roc_auc(targets: np.ndarray, scores: np.ndarray) -> float:

@@ -56,6 +56,7 @@ class Method(_ParametersFromAnnotations):
         check_number("seed", self.seed, 0, whole=True)
         train = pack(graphs, y)
         self.featuriser_ = getattr(train, "featuriser", None)  # set by graphde.read, for saved models
+        self.standardiser_ = getattr(train, "standardiser", None)
         self.n_features_in_ = train.x.shape[1]
         self.has_node_labels_ = train.node_label is not None
         self.edge_fields_ = _edge_fields(train)
@@ -89,14 +90,15 @@ class Method(_ParametersFromAnnotations):
                 f"but these graphs have {packed.x.shape[1]}"
             )
         if (packed.node_label is not None) != self.has_node_labels_:
-            fitted, given = ("with", "none") if self.has_node_labels_ else ("without", "them")
-            raise ValueError(f"the model was fitted {fitted} node labels, but these graphs have {given}")
-        # The commands describe bonds by default, and graphde.read does not.
-        featurisers = getattr(self, "featuriser_", None), getattr(packed, "featuriser", None)
-        if featurisers == ("molecules-2", "molecules-1"):
-            from graphde.data.molecules import with_bonds
+            how, has = ("with", "none") if self.has_node_labels_ else ("without", "them")
+            raise ValueError(f"the model was fitted {how} node labels, but these graphs have {has}")
+        # The commands describe bonds and standardise by default, and graphde.read does neither.
+        fitted, given = getattr(self, "featuriser_", None), getattr(packed, "featuriser", None)
+        standardise = bool(getattr(self, "standardiser_", None) and not getattr(packed, "standardiser", None))
+        if fitted and given and (standardise or (fitted, given) == ("molecules-2", "molecules-1")):
+            from graphde.data.molecules import described_again
 
-            packed = with_bonds(packed)
+            packed = described_again(packed, fitted, standardise=standardise)
         return self._with_fitted_edge_data(packed)
 
     def _with_fitted_edge_data(self, graphs: Graphs) -> Graphs:

@@ -17,6 +17,7 @@ from graphde.estimators.contract import capabilities
 from graphde.estimators.saving.migrations import migrated
 from graphde.estimators.saving.state import Decoder, Encoder, Unavailable, cannot_save
 from graphde.io import model_file
+from graphde.io.readers.rows import STANDARDISER
 
 _OUTPUTS = ("ood_score", "predict_proba", "predict")
 
@@ -69,9 +70,12 @@ def load(path: str | PathLike[str]) -> Any:
 def _check_model(model: Any) -> None:
     if not hasattr(model, "get_params"):
         raise ValueError("it holds no method")
-    for name, kind in (("calibration_", STORABLE["calibration"]), ("featuriser_", str)):
+    records = {"calibration_": STORABLE["calibration"], "training_set_": STORABLE["training-set"]}
+    for name, kind in (records | {"featuriser_": str, "standardiser_": str}).items():
         if not isinstance(getattr(model, name, None), kind | None):
             raise ValueError(f"{name} is not a {kind.__name__}")
+    if (steps := getattr(model, "standardiser_", None)) not in (None, STANDARDISER):
+        raise Unavailable(f"it needs the standardiser {steps[:40]!r}; upgrade")
 
 
 def _probe(model: Any) -> dict[str, Any] | None:

@@ -4,14 +4,20 @@ from typing import Any
 
 from graphde.data.graphs import FIELDS
 from graphde.data.sources import RawGraph, columns_of
-from graphde.io.readers.rows import NAMED_FIELDS, NO_LABELS, Row, Source, quoted
+from graphde.io.readers.rows import NAMED, NAMED_FIELDS, NO_LABELS, Row, Source, quoted
 
 
 def take_id_and_label(row: Row, data: dict[str, Any], source: Source) -> None:
     """Move them from ``data`` to the row."""
+    for key in source.cell_names:
+        if isinstance(cell := data.get(key), list | dict):
+            raise ValueError(f"{key!r} must be a string or a number")
+        if cell is not None and cell == cell:
+            row.cells[key], source.used[NAMED + key] = _text(cell) if isinstance(cell, str) else cell, key
     id_key, label_key = source.id_column or "id", source.label_column or "y"
     name, label = data.get(id_key), data.pop(label_key, None)
-    data.pop(id_key, None)
+    for key in (id_key, *source.cell_names):
+        data.pop(key, None)
     if isinstance(name, list | dict):
         raise ValueError("the id must be a string or a number")
     if name is not None:

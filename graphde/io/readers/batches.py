@@ -1,17 +1,18 @@
 """A file as a stream of packed batches, so that memory does not grow with its length."""
 
 import itertools
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 from graphde.data.graphs import Graphs
-from graphde.data.packing import checked, joined
-from graphde.io.readers.formats import GRAPHML, TU, Format, format_of
-from graphde.io.readers.rows import Row, Source, invalid_rows, listing
+from graphde.data.packing import Changes, checked, joined
+from graphde.io.readers.formats import GRAPHML, JSON, SDF, TU, Format, format_of
+from graphde.io.readers.rows import NAMED, Row, Source, invalid_rows, listing
 from graphde.io.readers.tu import tu_set
 
 BATCH_ROWS = 2048
-BATCH_SIZE = 2**21  # nodes plus edges
+BATCH_SIZE = 2**21  # nodes plus edges, or characters of molecules
 _LOOK_AHEAD = 5  # batches, to list several invalid rows without reading a huge file to its end
 
 
@@ -22,10 +23,16 @@ class Batch(NamedTuple):
     graphs: Graphs | None
 
 
-def batches(source: Source) -> Iterator[Batch]:
-    """Every row once, in order. A row without an id gets its position, counted from 1."""
+def batches(source: Source, mapping: Callable[..., Iterator[Any]] = map) -> Iterator[Any]:
+    """Every row once, in order. A row without an id gets its position, counted from 1.
+
+    ``mapping`` stands in for ``map`` in the step that parses molecules and gives each `Batch`. It may use
+    other processes, and give anything that has the batch's ``rows``.
+    """
     found = format_of(source)
-    stream = _tu_batches(source) if found is TU else _packed_batches(source, found)
+    drafts = _tu_batches(source) if found is TU else _packed_batches(source, found)
+    options = {"featuriser": source.featuriser, "standardise": source.standardise, "is_block": found is SDF}
+    stream = mapping(partial(_with_molecules, **options), drafts)
     position = 0
     for batch in stream:
         if not source.skip_invalid and any(row.problem for row in batch.rows):
@@ -34,15 +41,35 @@ def batches(source: Source) -> Iterator[Batch]:
             raise invalid_rows(source.path, invalid, complete=len(ahead) <= _LOOK_AHEAD)
         for row in batch.rows:
             position += 1
-            row.id, row.graph = row.id or str(position), None
+            row.id = row.id or str(position)
         yield batch
     if not position:
         raise ValueError(f"{source.path} holds no graphs")
     asked = {field: source.names(field) for field in source.fields or {}}
+    if found in (JSON, GRAPHML):
+        asked |= {NAMED + name: (name,) for name in source.cell_names}
     for role, names in (asked | {"id": (source.id_column,) if source.id_column else ()}).items():
         if names and role not in source.used:
             others = f"; it has {source.left_out()}" * bool(source.unused)
-            raise ValueError(f"{source.path} has nothing under {listing(names)} for the {role}{others}")
+            purpose = f" for the {role}" * (not role.startswith(NAMED))
+            raise ValueError(f"{source.path} has nothing under {listing(names)}{purpose}{others}")
+
+
+def _with_molecules(batch: Batch, **options: Any) -> Batch:
+    if not (rows := [row for row in batch.rows if row.structure is not None and not row.problem]):
+        return batch
+    from graphde.io.readers.molecules import add_graph  # Only molecules need RDKit.
+
+    for row in rows:
+        add_graph(row, **options)
+    return _packed(batch.rows, Changes(), one_direction=True)
+
+
+def _packed(rows: list[Row], changes: Changes, *, one_direction: bool) -> Batch:
+    valid = [row.graph for row in rows if row.graph]
+    for row in rows:
+        row.graph = None
+    return Batch(rows, joined(valid, changes, one_direction=one_direction) if valid else None)
 
 
 def _tu_batches(source: Source) -> Iterator[Batch]:
@@ -56,6 +83,7 @@ def _checked_groups(source: Source, found: Format) -> Iterator[list[Row]]:
     group, size = [], 0
     for row in found.rows(source):
         group.append(row)
+        size += len(row.structure or "")
         if row.graph:
             with row.noting_problems():
                 row.graph = checked(row.graph, row.place, source.changes, required=source.fields or ())
@@ -70,13 +98,12 @@ def _checked_groups(source: Source, found: Format) -> Iterator[list[Row]]:
 def _packed_batches(source: Source, found: Format) -> Iterator[Batch]:
     first_of_kind: dict[str, str | None] = {}
     for rows in _checked_groups(source, found):
-        valid = [row.graph for row in rows if row.graph]
-        for graph in valid:
+        for graph in (row.graph for row in rows if row.graph):
             kind = f"{graph.x.shape[1]} features and {'no ' * (graph.node_label is None)}node labels"
             first_of_kind.setdefault(kind, graph.name)
         if len(first_of_kind) > 1:  # That is no one row's fault.
             first, other, *_ = (f"{place} has {kind}" for kind, place in first_of_kind.items())
             raise ValueError(f"{source.path}: {other}, but {first}")
         once = found is not GRAPHML  # which says itself whether edges have a direction
-        yield Batch(rows, joined(valid, source.changes, one_direction=once) if valid else None)
+        yield _packed(rows, source.changes, one_direction=once)
     source.changes.warn_of_repairs(f"{source.path}: ")

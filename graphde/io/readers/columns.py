@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from graphde.io.readers.rows import Source, listing
@@ -75,6 +75,20 @@ def choose(headings: Sequence[str], role: str, source: Source, *, any_id: bool =
         return None
     source.used[role] = headings[found[0]]
     return found[0]
+
+
+def named_columns(headings: Sequence[str], source: Source, used: Collection[int | None]) -> dict[str, int]:
+    """The column of each of ``source.cell_names``. ``keep_all`` adds all but those that are ``used``."""
+    if source.keep_all:
+        source.keep = [heading for column, heading in enumerate(headings) if heading and column not in used]
+    columns = {}
+    for name in source.cell_names:
+        if not (found := matches(headings, "", name)[1]):
+            raise ValueError(f"{source.path} has no column {name!r}; it has {listing(headings) or 'none'}")
+        if len(found) > 1:
+            raise ValueError(f"{source.path} has several columns called {name!r}; rename all but one")
+        columns[name] = found[0]
+    return columns
 
 
 def declined(headings: Sequence[str], source: Source) -> list[str]:

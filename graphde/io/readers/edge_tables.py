@@ -10,7 +10,7 @@ from graphde.io.readers.attributes import take_fields
 from graphde.io.readers.columns import choose, matches
 from graphde.io.readers.formats import estimated_length
 from graphde.io.readers.labels import check_commas, number_in
-from graphde.io.readers.rows import Record, Row, Source, listing
+from graphde.io.readers.rows import NAMED, Record, Row, Source, listing
 
 MAX_EDGES = 5_000_000
 
@@ -44,6 +44,7 @@ def edge_rows(table: Iterable[Record], source: Source) -> Iterator[Row]:
         row = Row(f"the graph from {records[0].place}", name)
         with row.noting_problems():
             row.id, row.label = _only(records, "id") or name, _only(records, "label")
+            row.cells = {name: _only(records, NAMED + name) for name in source.cell_names}
             row.graph = _graph(records, row.place, source)
         yield row
 
@@ -56,14 +57,14 @@ def _name(cell: str) -> str:
 def _only(records: list[Record], role: str) -> Any:
     values = [value for value in dict.fromkeys(r.cells.get(role) for r in records) if value not in (None, "")]
     if len(values) > 1:
-        raise ValueError(f"its rows disagree on the {role}: {listing(values, 3)}")
+        raise ValueError(f"its rows disagree on the {role.replace(NAMED, 'column ')}: {listing(values, 3)}")
     return values[0] if values else None
 
 
 def _graph(records: list[Record], name: str, source: Source) -> RawGraph:
     """A row with only one end gives a node without an edge."""
     position: dict[str, int] = {}
-    edges, data = [], {role: list[Any]() for role in records[0].cells if ":" in role}
+    edges, data = [], {role: list[Any]() for role in records[0].cells if role.startswith(EDGE_FIELDS)}
     for place, cells, problem in records:
         ends = [position.setdefault(_name(cells[e]), len(position)) for e in ("source", "target") if cells[e]]
         if problem or not ends:

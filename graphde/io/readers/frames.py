@@ -6,7 +6,7 @@ from typing import Any
 from graphde.io.readers import tables
 from graphde.io.readers.archives import expansion_limit
 from graphde.io.readers.labels import number_in
-from graphde.io.readers.rows import Record, Row, Source
+from graphde.io.readers.rows import NAMED, Record, Row, Source
 
 _ROWS_AT_ONCE = 2048
 
@@ -46,7 +46,7 @@ def _rows(table: Iterable[Sequence[Any]], columns: dict[str, int], source: Sourc
 
 
 def _cell(role: str, value: Any) -> Any:
-    if isinstance(value, bool) and role == "label":
+    if isinstance(value, bool) and (role == "label" or role.startswith(NAMED)):
         return value
     if isinstance(value, float):  # A gap turns a column of whole numbers into floats.
         value = None if value != value else value if (number := number_in(value)) is None else number

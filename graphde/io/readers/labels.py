@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -21,13 +22,30 @@ _NUMBER = re.compile(r"[+-]?([0-9]{1,30}([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]
 # 1,234.5 or 1.234,5 or 1 234 or 1,234,567: all but a lone comma or point leave no doubt.
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,.' \xa0\u202f])[0-9]{3}(\1[0-9]{3})*((?!\1)[.,][0-9]+)?")
 _PLAIN_SIGNS = str.maketrans("０１２３４５６７８９．－−", "0123456789.--")
+_CENSORED = re.compile(r"(<=?|>=?|[≤≥＜＞])\s*(.+)")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 class Gap(NamedTuple):
-    """Why a graph has no label."""
+    """Why a graph has no label. A cell that ``is_faulty`` holds something, which must not be lost unsaid."""
 
     problem: str
+    is_faulty: bool = False
+
+
+class Censored(NamedTuple):
+    """A measurement that is only known to lie below or above a ``limit``, such as ``<10``."""
+
+    limit: float
+    is_above: bool
+    is_strict: bool
+
+    @staticmethod
+    def of(cell: Any) -> "Censored | None":
+        found = _CENSORED.fullmatch(cell) if isinstance(cell, str) else None
+        if not found or (limit := number_in(found[2])) is None:
+            return None
+        return Censored(float(limit), found[1][0] in ">≥＞", found[1] in "<>＜＞")
 
 
 def number_in(cell: Any) -> Any:
@@ -46,11 +64,16 @@ def number_in(cell: Any) -> Any:
 
 def are_measurements(labels: Sequence[Any]) -> bool:
     """Whether labels are numbers that repeat too seldom to be classes."""
-    distinct, half = set(labels), len(labels) / 2
-    if not all(isinstance(label, int | float) for label in distinct):
+    counts, half = Counter(labels), len(labels) / 2
+    if not all(isinstance(label, int | float) for label in counts):
         return False
-    fractions = any(label % 1 for label in distinct)
-    return len(distinct) > (min if fractions else max)(MOST_FRACTIONAL_CLASSES, half)
+    if any(label % 1 for label in counts):
+        return len(counts) > min(MOST_FRACTIONAL_CLASSES, half)
+    if len(counts) <= MOST_FRACTIONAL_CLASSES:
+        return False
+    # The numbers of many classes lie close together, or else few of them occur only once.
+    are_scattered = max(counts) - min(counts) > 2 * len(counts)
+    return len(counts) > half or (are_scattered and 4 * list(counts.values()).count(1) > len(counts))
 
 
 def check_commas(numbers: Iterable[Any], where: str) -> None:
@@ -62,8 +85,12 @@ def check_commas(numbers: Iterable[Any], where: str) -> None:
         )
 
 
-def label_values(cells: Sequence[Any], where: str, *, from_text: bool) -> list[Any]:
-    """Each cell's class, number or `Gap`. With ``from_text``, a column that spells numbers gives numbers."""
+def label_values(cells: Sequence[Any], where: str, *, from_text: bool, task: str = "auto") -> list[Any]:
+    """Each cell's class, number, `Censored` or `Gap`.
+
+    With ``from_text``, a column that spells numbers gives numbers.
+    """
+    from_text = from_text or task == "regress"
     distinct = list(dict.fromkeys(cells))
     numbers = {
         cell: number
@@ -75,15 +102,22 @@ def label_values(cells: Sequence[Any], where: str, *, from_text: bool) -> list[A
         for cell in _placeholders([cell for cell in distinct if cell not in numbers], len(numbers), from_text)
     }
     words = [cell for cell in distinct if cell not in numbers and cell not in meaning]
-    check_commas(numbers, where)
+    censored = {cell: value for cell in words if (value := Censored.of(cell))}
+    check_commas([*numbers, *(cell.lstrip("<>=≤≥＜＞ ") for cell in censored)], where)
     fractions = any(isinstance(number, float) for number in numbers.values())
-    if fractions or (words and are_measurements([numbers[cell] for cell in cells if cell in numbers])):
-        meaning |= {cell: Gap(f"its label {quoted(cell)} is not a number, as others are") for cell in words}
-        meaning |= {cell: float(number) for cell, number in numbers.items()}
+    measured = words and are_measurements([numbers[cell] for cell in cells if cell in numbers])
+    # A few bins, such as 0, 1, 2 and >2, are classes.
+    measured = measured or (censored and len(numbers) > min(MOST_FRACTIONAL_CLASSES, len(cells) / 2))
+    if fractions or task == "regress" or (measured and task == "auto"):
+        others = ", as others are" * bool(numbers)
+        meaning |= {cell: Gap(f"its label {quoted(cell)} is not a number{others}", True) for cell in words}
+        meaning |= {cell: float(number) for cell, number in numbers.items()} | censored
     elif from_text and not words and not any(re.match(r"0[0-9]", str(cell)) for cell in numbers):
         meaning |= numbers  # A leading zero marks a code, which must come back as it was written.
     elif words and len(numbers) > 1:
-        warnings.warn(f"{where}: beside numbers, {listing(words, 5)} count as classes too", stacklevel=2)
+        advice = "; if they are censored measurements, pass --censored bound or drop" * bool(censored)
+        message = f"{where}: beside numbers, {listing(words, 5)} count as classes too{advice}"
+        warnings.warn(message, stacklevel=2)
     else:
         first: dict[str, Any] = {}
         for cell in (*numbers, *words):

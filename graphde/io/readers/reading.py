@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,12 +14,12 @@ import numpy as np
 
 from graphde.common.errors import UnusedDataWarning
 from graphde.data.graphs import EDGE_FIELDS, Graphs
-from graphde.data.packing import class_array
-from graphde.data.targets import MOST_FRACTIONAL_CLASSES
+from graphde.data.targets import are_continuous
 from graphde.io.readers.batches import Batch, batches
 from graphde.io.readers.formats import JSON, TU, format_of
-from graphde.io.readers.labels import Gap, are_measurements, label_values
-from graphde.io.readers.rows import NO_LABELS, Row, Source, invalid_rows
+from graphde.io.readers.labels import are_measurements
+from graphde.io.readers.rows import STANDARDISER, Row, Source
+from graphde.io.readers.tasks import read_targets
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -34,22 +35,29 @@ class FileGraphs(Graphs):
         ids: One string a graph: its id in the file, else its position there, counted from 1.
         featuriser: What made the features of molecules, or None. A model fitted on them remembers it.
         skipped: The (id, reason) of each row that ``skip_invalid`` left out.
+        standardiser: The name of the steps that standardised molecules, or None. A model remembers it too.
+        tasks: The names of the label columns.
+        task: ``classify`` or ``regress``, as the labels were understood; None without any.
     """
 
     ids: tuple[str, ...] = ()
     featuriser: str | None = None
     skipped: tuple[tuple[str, str], ...] = ()
+    standardiser: str | None = None
+    tasks: tuple[str, ...] = ()
+    task: str | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FileGraphs, (*super().__reduce__()[1], self.ids, self.featuriser, self.skipped)
+        return FileGraphs, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
+
+    def replace(self, **arrays: np.ndarray | None) -> Graphs:
+        replaced: Any = super().replace(**arrays)
+        return dataclasses.replace(replaced, tasks=(), task=None) if "y" in arrays else replaced
 
     def _take(self, chosen: np.ndarray) -> FileGraphs:
+        arrays = super()._take(chosen).__reduce__()[1]
         ids = tuple(self.ids[index] for index in chosen.tolist())
-        return _with_ids(super()._take(chosen), ids, self.featuriser, self.skipped)
-
-
-def _with_ids(graphs: Graphs, *extras: Any) -> FileGraphs:
-    return FileGraphs(*Graphs.__reduce__(graphs)[1], *extras)
+        return FileGraphs(*arrays, ids, *self.__reduce__()[1][len(arrays) + 1 :])
 
 
 def read(
@@ -58,13 +66,17 @@ def read(
     labels: bool = True,
     skip_invalid: bool = False,
     smiles_column: str | None = None,
-    label_column: str | None = None,
+    label_column: str | Sequence[str] | None = None,
     id_column: str | None = None,
     sheet: str | None = None,
     graph_column: str | None = None,
     fields: Mapping[str, str | Sequence[str] | None] | None = None,
     encoding: str | None = None,
     featuriser: str = "molecules-1",
+    standardise: bool = False,
+    task: str = "auto",
+    threshold: float | Sequence[float] | None = None,
+    censored: str = "refuse",
 ) -> FileGraphs:
     """Read graphs from a table of SMILES or edges, an SDF, JSON or GraphML file, or a TU folder or zip.
 
@@ -77,6 +89,7 @@ def read(
         skip_invalid: Leave invalid rows out with a warning, instead of refusing the file.
         smiles_column: The column of molecules.
         label_column: The column of classes or numbers, if it is not called ``label`` or ``y``.
+            A list of columns gives several tasks, which may have gaps.
         id_column: The column of ids.
         sheet: The sheet of a workbook.
         graph_column: In a table of edges, the column that names each edge's graph.
@@ -84,13 +97,17 @@ def read(
             ``{"edge_attr": "weight"}``. Features may come from a list of names. None leaves a field out.
         encoding: Of a text file, such as ``cp1251``. By default it is detected.
         featuriser: ``molecules-2`` describes atoms and bonds, and ``molecules-1`` only atoms.
+        standardise: Replace each molecule by its neutral parent, without salts or solvents.
+        task: ``classify`` or ``regress`` says what the labels are, where ``auto`` would have to guess.
+        threshold: Numbers that reach it become class 1, and the others class 0. Or one for each task.
+        censored: For a value such as ``<10``: ``refuse`` the row, take its ``bound``, or ``drop`` it.
     """
     options = labels, skip_invalid, smiles_column, label_column, id_column, sheet, graph_column, fields
-    source = source_of(path, *options, encoding, featuriser)
+    targets = {"task": task, "threshold": threshold, "censored": censored}
+    source = source_of(path, *options, encoding, featuriser, standardise=standardise, **targets)
     graphs = gather(batches(source), source)[0]
     warn_of_unused(source)
-    y = [] if graphs.y is None else graphs.y.tolist()
-    if are_measurements(y) and not (len(set(y)) > MOST_FRACTIONAL_CLASSES and any(value % 1 for value in y)):
+    if graphs.task == "regress" and task == "auto" and not are_continuous(graphs.y):
         message = 'the labels look like measurements; a method regresses these only with task="regress"'
         warnings.warn(f"{source.path}: {message}", stacklevel=2)
     return graphs
@@ -126,8 +143,14 @@ def gather(stream: Iterable[Batch], source: Source) -> tuple[FileGraphs, list[Ro
         raise ValueError(f"{source.path} has no valid graph; {rows[0].place}: {rows[0].problem}")
     found = format_of(source)
     graphs = _joined(parts, source)
-    if found is not TU:
-        graphs = _with_labels(graphs, rows, source, from_text=found is not JSON)
+    if found is TU:
+        task = None if graphs.y is None else "regress" if are_measurements(graphs.y.tolist()) else "classify"
+        task = task and (task if source.task == "auto" else source.task)
+    else:
+        valid = [row for row in rows if not row.problem]
+        y, task = read_targets(valid, source, from_text=found is not JSON)
+        labelled = np.array([not row.problem for row in valid])
+        graphs = (graphs if labelled.all() else graphs[labelled]).replace(y=y)
     invalid = [row for row in rows if row.problem]
     if invalid:
         warnings.warn(
@@ -137,7 +160,10 @@ def gather(stream: Iterable[Batch], source: Source) -> tuple[FileGraphs, list[Ro
         )
     ids = tuple(row.id for row in rows if not row.problem)
     featuriser = None if graphs.smiles is None else source.featuriser
-    return _with_ids(graphs, ids, featuriser, tuple((row.id, row.problem) for row in invalid)), rows
+    skipped = tuple((row.id, row.problem) for row in invalid if row.problem)
+    standardiser = STANDARDISER if featuriser and source.standardise else None
+    tasks = source.tasks or (source.used.get("label", "y"),) * (task is not None)
+    return FileGraphs(*graphs.__reduce__()[1], ids, featuriser, skipped, standardiser, tasks, task), rows
 
 
 def _joined(parts: list[Graphs], source: Source) -> Graphs:
@@ -148,22 +174,3 @@ def _joined(parts: list[Graphs], source: Source) -> Graphs:
         source.changes.dropped.setdefault(name, "some graphs lack it, or have it in another width")
     source.used = {k: v for k, v in source.used.items() if k not in EDGE_FIELDS or k in graphs.fields()}
     return graphs
-
-
-def _with_labels(graphs: Graphs, rows: list[Row], source: Source, *, from_text: bool) -> Graphs:
-    valid = [row for row in rows if not row.problem]
-    column = f"{source.path}: the label column {source.used.get('label', 'y')!r}"
-    values = label_values([row.label for row in valid], column, from_text=from_text)
-    labelled = np.array([not isinstance(value, Gap) for value in values])
-    if not labelled.any():
-        if source.labels and source.label_column is not None:
-            raise ValueError(f"{source.path} has no value under {source.label_column!r}")
-        return graphs
-    if not labelled.all():
-        for row, value in zip(valid, values, strict=True):
-            row.problem = value.problem if isinstance(value, Gap) else None
-        if not source.skip_invalid:
-            refusal = invalid_rows(source.path, [row for row in valid if row.problem])
-            raise ValueError(f"{refusal}\nTo use no labels, pass {NO_LABELS}")
-        graphs = graphs[labelled]
-    return replace(graphs, y=class_array([value for value in values if not isinstance(value, Gap)]))

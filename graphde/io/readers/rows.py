@@ -12,7 +12,11 @@ from graphde.data.packing import Changes
 from graphde.data.sources import RawGraph
 
 NAMED_FIELDS = tuple(name for name, kind in FIELDS.items() if kind.level != "graph")
+# Saved models name the steps of graphde.data.standardising: other steps need another name.
+STANDARDISER = "parent-1"
+CENSORED = ("refuse", "bound", "drop")
 NO_LABELS = "--no-labels (labels=False in Python)"
+NAMED = "named "  # starts the role of a column among ``Source.cell_names``
 _LISTED = 20
 _MOST_NAMES = 20_000
 
@@ -25,7 +29,7 @@ class Source:
     labels: bool = True
     skip_invalid: bool = False
     smiles_column: str | None = None
-    label_column: str | None = None
+    label_column: Any = None  # of several names, the first stays here and all go to ``tasks``
     id_column: str | None = None
     sheet: str | None = None
     graph_column: str | None = None
@@ -33,10 +37,29 @@ class Source:
     encoding: str | None = None
     featuriser: str = "molecules-2"
     frame: Any = None
+    standardise: bool = False
+    task: str = "auto"
+    threshold: float | Sequence[float] | None = None
+    censored: str = "refuse"
+    keep: Sequence[str] = ()
+    keep_all: bool = False
+    tasks: tuple[str, ...] = ()
     used: dict[str, str] = field(default_factory=dict, init=False)
     unused: dict[str, dict[Any, None]] = field(default_factory=dict, init=False)
+    censored_counts: dict[str, int] = field(default_factory=dict, init=False)
     changes: Changes = field(default_factory=Changes, init=False)
     _warned: set[str] = field(default_factory=set, init=False)
+
+    def __post_init__(self) -> None:
+        self.keep = [self.keep] if isinstance(self.keep, str) else list(self.keep)
+        if not isinstance(self.label_column, str | None):
+            names = tuple(dict.fromkeys(self.label_column))
+            self.label_column, self.tasks = (names or (None,))[0], names * (len(names) > 1 and self.labels)
+
+    @property
+    def cell_names(self) -> list[str]:
+        """The columns whose cells each `Row` holds."""
+        return list(dict.fromkeys([*self.tasks, *self.keep]))
 
     def names(self, name: str) -> tuple[str, ...]:
         """What the file calls a field of ``Graphs``. Features may have several names, or none."""
@@ -71,13 +94,20 @@ class Source:
 
 @dataclass(slots=True)
 class Row:
-    """One graph of a file, or the ``problem`` that keeps it from being one, at a ``place`` in the file."""
+    """One graph of a file, or the ``problem`` that keeps it from being one, at a ``place`` in the file.
+
+    A molecule comes as a ``structure``, its SMILES or MOL block, so that another process can parse it.
+    """
 
     place: str
     id: str = ""
     label: Any = None
     graph: RawGraph | None = None
     problem: str | None = None
+    cells: dict[str, Any] = field(default_factory=dict)
+    structure: str | None = None
+    smiles: str | None = None
+    standardised: bool = False
 
     @contextmanager
     def noting_problems(self) -> Iterator[None]:
@@ -95,6 +125,10 @@ class Record(NamedTuple):
     place: str
     cells: dict[str, Any]
     problem: str | None = None
+
+    @property
+    def named_cells(self) -> dict[str, Any]:
+        return {role[len(NAMED) :]: cell for role, cell in self.cells.items() if role.startswith(NAMED)}
 
 
 def invalid_rows(path: Path, rows: Sequence[Row], *, complete: bool = True) -> ValueError:

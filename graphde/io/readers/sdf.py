@@ -6,9 +6,8 @@ from collections.abc import Iterator
 
 from rdkit import Chem, rdBase
 
-from graphde.data.molecules import molecule_graph
 from graphde.io.readers import text
-from graphde.io.readers.columns import choose, declined
+from graphde.io.readers.columns import choose, declined, named_columns
 from graphde.io.readers.rows import Row, Source
 
 MAX_RECORD_LINES = 100_000
@@ -23,16 +22,16 @@ def read_sdf(source: Source) -> Iterator[Row]:
     names = list(dict.fromkeys(name for _, _, fields in start for name in fields if name))
     titles = [_title(block) for _, block, _ in start]
     titled = len(set(titles) - {""}) == len(titles)
-    columns = (choose(names, role, source, any_id=not titled) for role in ("id", "label"))
+    columns = [choose(names, role, source, any_id=not titled) for role in ("id", "label")]
     id_field, label_field = (None if column is None else names[column] for column in columns)
-    known = {id_field, label_field, *declined(names, source), ""}
+    named = {name: names[column] for name, column in named_columns(names, source, columns[:1]).items()}
+    known = {id_field, label_field, *named.values(), *declined(names, source), ""}
     for number, (line, block, fields) in enumerate(itertools.chain(start, records), 1):
         name = fields.get(id_field) or _title(block)
-        row = Row(f"record {number} (line {line})", name, fields.get(label_field))
+        row = Row(f"record {number} (line {line})", name, fields.get(label_field), structure=block)
+        row.cells = {asked: fields.get(key) for asked, key in named.items()}
         source.leave_out("data fields", (key for key in fields if key not in known))
         source.leave_out("titles of records", [number] * (_title(block) not in ("", name)))
-        with row.noting_problems():
-            row.graph = molecule_graph(_molecule(block), name=row.place, featuriser=source.featuriser)
         yield row
 
 
@@ -73,7 +72,7 @@ def _parts(record: list[str]) -> tuple[str, dict[str | None, str]]:
     return "\n".join(record[: end + 1]) + "\n", fields
 
 
-def _molecule(block: str) -> object:
+def parse_block(block: str) -> object:
     if block.count("\nM  END") > 1:
         raise ValueError("it holds several molecules, without $$$$ between them")
     declared = re.search(r"^M  V30 COUNTS +([0-9]{1,18})", block, re.MULTILINE)

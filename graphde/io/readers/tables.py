@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from graphde.data.molecules import parse_smiles, smiles_graph
-from graphde.io.readers.columns import choose, declined, matches
+from graphde.data.molecules import parse_smiles
+from graphde.io.readers.columns import choose, declined, matches, named_columns
 from graphde.io.readers.edge_tables import edge_columns, edge_rows
 from graphde.io.readers.labels import number_in
-from graphde.io.readers.rows import Record, Row, Source, listing, quoted
+from graphde.io.readers.rows import NAMED, Record, Row, Source, listing
 
 HEADER_WITHIN = 100
 MAX_COLUMNS = 20_000
@@ -98,6 +98,8 @@ def choose_columns(headings: list[str], source: Source, **known: int) -> dict[st
     if (sure := 1 if known else sureness(headings, source)) is None:
         raise no_header([(0, headings)], source)
     if sure == 0:
+        if source.keep_all:
+            raise ValueError(f"{source.path} is a table of edges, so name each column to keep with --keep")
         columns = edge_columns(headings, source)
     elif source.fields or source.graph_column:
         raise ValueError(f"--field and --graph-column do not apply to {source.path}, which holds molecules")
@@ -105,6 +107,8 @@ def choose_columns(headings: list[str], source: Source, **known: int) -> dict[st
         source.used |= {role: headings[column] for role, column in known.items()}
         found = {role: choose(headings, role, source) for role in ("smiles", "id", "label")}
         columns = {role: known.get(role) if column is None else column for role, column in found.items()}
+    cells = named_columns(headings, source, [columns.get("id")])
+    columns |= {NAMED + name: column for name, column in cells.items()}
     named = {"", *declined(headings, source), *(headings[c] for c in columns.values() if c is not None)}
     source.leave_out("columns", (heading for heading in headings if heading not in named))
     return {role: column for role, column in columns.items() if column is not None}
@@ -148,13 +152,10 @@ def graph_rows(table: Iterable[Record], columns: dict[str, int], source: Source)
     """One row a molecule, or one for each graph of a table of edges."""
     if "smiles" not in columns:
         return edge_rows(table, source)
-    return (_molecule_row(*record, source.featuriser) for record in table)
+    return map(_molecule_row, table)
 
 
-def _molecule_row(place: str, cells: dict[str, Any], problem: str | None, featuriser: str) -> Row:
-    row, smiles = Row(place, cells.get("id", ""), cells.get("label"), problem=problem), cells["smiles"]
-    try:
-        row.graph = None if problem else smiles_graph(smiles, name=place, featuriser=featuriser)
-    except ValueError as error:
-        row.problem = f"{error}: {quoted(smiles)}" if smiles else str(error)
-    return row
+def _molecule_row(record: Record) -> Row:
+    place, cells, problem = record
+    name, label = cells.get("id", ""), cells.get("label")
+    return Row(place, name, label, problem=problem, cells=record.named_cells, structure=cells["smiles"])

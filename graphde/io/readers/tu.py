@@ -16,7 +16,7 @@ from graphde.data.graphs import EDGE_FIELDS, FIELDS, Graphs, offsets
 from graphde.data.packing import class_array, from_edges
 from graphde.io.readers import text
 from graphde.io.readers.archives import Member, members
-from graphde.io.readers.labels import Gap, label_values
+from graphde.io.readers.labels import Censored, Gap, label_values
 from graphde.io.readers.rows import NO_LABELS, Source, listing, quoted
 
 INDICATOR = "_graph_indicator.txt"
@@ -164,7 +164,7 @@ def _field(file: _File, field: str, graph_of: np.ndarray, other: _File) -> dict[
 def _labels(file: _File, cells: list[str]) -> np.ndarray:
     values = label_values(cells, file.member.shown, from_text=True)
     for row, value in enumerate(values):
-        if isinstance(value, Gap) or re.search(r"[0-9],\s*-?[0-9]", cells[row]):
+        if isinstance(value, Gap | Censored) or re.search(r"[0-9],\s*-?[0-9]", cells[row]):
             problem = value.problem if isinstance(value, Gap) else "a graph needs one class or number"
             raise file.refusal(row, f"{problem}; mend that, or pass {NO_LABELS}")
     file.source.used["label"] = file.name

@@ -67,14 +67,12 @@ def test_one_class_is_compared_without_labels(monkeypatch):
         ("--id a.csv --ood b.jsonl", "a.csv has 39 node features and node labels, but b.jsonl has 0"),
         ("--id b.jsonl --ood b.jsonl", "too few graphs"),
         ("--id a.csv --ood a.csv --method size --set max_epochs=1", "none of the methods"),
-        ("--id numbers.csv --ood a.csv", "continuous values"),
         ("--id a.csv --ood a.csv --seeds 0", "seeds must be"),
         ("--id a.csv --ood a.csv --out a.csv", "cannot write"),
     ],
 )
 def test_refusals(command, tmp_path, line, cause):
     write(tmp_path / "a.csv", molecule_table(20))
-    write(tmp_path / "numbers.csv", "smiles,y\n" + "".join(f"C,{n}.5\n" for n in range(12)))
     write(tmp_path / "b.jsonl", jsonl([{"edges": [[0, 1]]}]))
     code, out, err = command("compare", *line.split())
     assert (code, out) == (2, "")

@@ -9,7 +9,7 @@ from matplotlib.image import imread
 import graphde
 from bench import own_data
 from bench.cli import main
-from bench.own_data.fitting import held_out_mask
+from bench.own_data.folds import draw
 from graphde.estimators.registry import create_method
 from graphde.io.readers import batches
 from tests.graphde.io.samples import jsonl, molecule_table, synthetic_graphs, write
@@ -45,9 +45,11 @@ def train(tmp_path):
 
 
 def test_fit_prints_figures_of_graphs_that_it_did_not_train_on(command, train):
-    code, out, _ = command("fit", train, "--out", "new/m.graphde", "--seed", 3, *QUICK)
+    code, out, _ = command(
+        "fit", train, "--out", "new/m.graphde", "--seed", 3, "--calibration=held-out", *QUICK
+    )
     saved, graphs = graphde.load("new/m.graphde"), graphde.read(train, **BONDS)
-    held_out = graphs[held_out_mask(graphs, 0.05, 3)]
+    held_out = graphs[saved.training_set_.folds == 0]
     assert (code, saved.seed, saved.width) == (0, 3, 8)
     assert (len(saved.inlier_probability_), len(held_out)) == (21, 19)
     assert saved.calibration_.scores.tolist() == sorted(saved.ood_score(held_out))
@@ -60,9 +62,13 @@ def test_score_equals_the_python_interface(command, model, train):
         graphde.load(model),
         graphde.read(train, **BONDS),
     )
-    assert list(rows[0]) == ["id", "ood_score", "p_value", "is_ood", "predicted_class", "probability"]
+    assert " ".join(rows[0]) == (
+        "id ood_score p_value is_ood predicted_class probability "
+        "error_risk nearest_id nearest_similarity prediction_set"
+    )
     scores = saved.ood_score(graphs)
-    p_values = [(1 + (saved.calibration_.scores >= score - 1e-6 * abs(score)).sum()) / 25 for score in scores]
+    held = saved.calibration_.scores
+    p_values = [(1 + (held >= score - 1e-6 * abs(score)).sum()) / (1 + len(held)) for score in scores]
     expected = zip(
         graphs.ids,
         scores.tolist(),
@@ -72,7 +78,7 @@ def test_score_equals_the_python_interface(command, model, train):
         saved.predict_proba(graphs).max(axis=1).tolist(),
         strict=True,
     )
-    assert [list(row.values()) for row in rows] == [list(map(str, values)) for values in expected]
+    assert [list(row.values())[:6] for row in rows] == [list(map(str, values)) for values in expected]
     lenient = command("score", model, train, "--false-alarm", 0.5).rows
     assert [row["is_ood"] == "1" for row in lenient] == [p <= 0.5 for p in p_values]
 
@@ -239,7 +245,7 @@ def test_fit_says_when_it_trains_without_labels(command, tmp_path):
     code, _, err = command("fit", train, "--out", "m.graphde", *QUICK)
     assert code == 0
     assert "without labels" in err and "--label-column picks one of 'Class'" in err
-    assert list(command("score", "m.graphde", train).rows[0]) == ["id", "ood_score", "p_value", "is_ood"]
+    assert list(command("score", "m.graphde", train).rows[0])[3:5] == ["is_ood", "nearest_id"]
 
 
 def test_models_without_calibration_or_detection_leave_those_columns_empty(command, train):
@@ -265,7 +271,8 @@ def test_a_plug_in_is_fitted_and_scored(command, own_registry, train, tmp_path):
 
 def test_a_rare_class_keeps_a_graph_to_train_on():
     graphs = synthetic_graphs(10).replace(y=np.array([0] * 9 + [1]))
-    assert not any(held_out_mask(graphs, 0.05, seed)[9] for seed in range(30))
+    for rate in (0.05, None):
+        assert {draw(graphs, numbers=False, false_alarm=rate, seed=seed)[9] for seed in range(30)} == {-1}
 
 
 def test_audit_ranks_flipped_labels_first(command, tmp_path):

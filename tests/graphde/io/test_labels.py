@@ -35,7 +35,7 @@ def test_what_is_a_label_and_what_is_a_gap(read, cells, expected):
 
 def test_a_gap_is_refused_with_its_text(read):
     with pytest.raises(
-        ValueError, match=r"(?s)row 4: it has no label, only 'ND'.*row 5: its label '>10' is not a"
+        ValueError, match=r"(?s)row 4: it has no label, only 'ND'.*row 5: its label '>10' is censored"
     ):
         read("a.csv", table([0.5, 1, "ND", ">10"]))
 
