@@ -174,6 +174,10 @@ class Scorer:
         stream = self._tallied(source, jobs, graphs, progress)
         return stream if self.fdr is None else self._with_discoveries(stream, self.fdr)
 
+    def tally(self, columns: Columns) -> None:
+        for (heading, sign), tally in self.tallies.items():
+            tally.add(sign * np.array(columns[heading]))
+
     def drift(self) -> Drift | None:
         """Of the graphs so far, by their OOD scores and their similarities, with Bonferroni's bound."""
         tests = [tally.drift() for tally in self.tallies.values() if tally.counts.any()]
@@ -202,8 +206,7 @@ class Scorer:
 
         for rows, columns, kept, unfitted in batches(source, mapping):
             source.leave_out("edge data that the model was fitted without:", unfitted)
-            for (heading, sign), tally in self.tallies.items():
-                tally.add(sign * np.array(columns[heading]))
+            self.tally(columns)
             progress(len(rows))
             yield Scored(rows, columns, kept)
 

@@ -2,8 +2,10 @@
 
 import argparse
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
 PAIRS = [f"pair-{number}" for number in range(1, 11)]
 
@@ -13,10 +15,33 @@ def run_on_pairs(study: Callable[[str, int], dict[str, float]], description: str
     parser.add_argument("out", type=Path)
     parser.add_argument("--seeds", type=int, default=1)
     args = parser.parse_args()
-    done = json.loads(args.out.read_text()) if args.out.exists() else {}
     for seed in range(args.seeds):
         for pair in PAIRS:
-            if str(seed) not in done.setdefault(pair, {}):
-                done[pair][str(seed)] = study(pair, seed)
-                args.out.write_text(json.dumps(done, indent=1) + "\n")
-            print(pair, seed, done[pair][str(seed)], flush=True)
+            _resume(args.out, study, pair, seed)
+
+
+def run_cases(
+    study: Callable[[str, str], dict[str, float]], cases: Sequence[str], methods: list[str], about: str | None
+) -> Any:
+    """Returns all that the file holds, as a ``DataFrame`` with a row for each case and method."""
+    import pandas as pd
+
+    parser = argparse.ArgumentParser(description=about, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--case", action="append", metavar="PATTERN", help="such as 'scaffold-*'")
+    parser.add_argument("--method", action="append")
+    args = parser.parse_args()
+    for case in cases:
+        if any(fnmatch(case, pattern) for pattern in args.case or ["*"]):
+            for method in args.method or methods:
+                _resume(args.out, study, case, method)
+    done = json.loads(args.out.read_text())
+    return pd.DataFrame({"case": c, "method": m, **result} for c in done for m, result in done[c].items())
+
+
+def _resume(out: Path, study: Callable[[str, Any], dict[str, float]], case: str, variant: Any) -> None:
+    done = json.loads(out.read_text()) if out.exists() else {}
+    if str(variant) not in done.setdefault(case, {}):
+        done[case][str(variant)] = {name: float(value) for name, value in study(case, variant).items()}
+        out.write_text(json.dumps(done, indent=1) + "\n")
+    print(case, variant, done[case][str(variant)], flush=True)
