@@ -14,6 +14,7 @@ PARTS = {
     "kernels": ("kernels", "Training and test kernel matrices, beside GraKeL"),
     "scaling": ("scaling", "Growth on ten times the graphs"),
     "commands": ("commands", "Whole commands, in wall time"),
+    "score": ("scoring", "Scoring a library, beside a script with a random forest"),
     "checkout": ("checkouts", "An epoch, beside the other checkout"),
     "paper": ("checkouts", "A sample of suite paper, beside the other checkout"),
 }

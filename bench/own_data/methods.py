@@ -29,8 +29,8 @@ def default_model(method: str | None = None, graphs: Graphs | None = None, /, **
 
 
 def method_name(method: str | None, settings: Mapping[str, Any]) -> str:
-    if method is not None:
-        return method
+    if method is not None or not settings:  # The fallback would import torch.
+        return DEFAULTS["method"] if method is None else method
     usual, fallback = (create_method(DEFAULTS[key]).get_params().keys() for key in ("method", "fallback"))
     return DEFAULTS["fallback" if (fallback - usual) & {*settings} else "method"]
 

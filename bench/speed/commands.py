@@ -27,11 +27,11 @@ def commands(request: Request) -> Iterator[Row]:
                 csv.writer(file).writerows([("smiles", "label"), *molecules[:count]])
         model, graphde = f"{folder}/model.graphde", ["-m", "bench"]
         fit = [*graphde, "fit", "--out", model, "--skip-invalid"]
-        _wall_seconds([*fit, f"{folder}/100.csv"])  # compiles the kernels
-        two, one = (_wall_seconds([*fit, f"{folder}/{plan['molecules']}.csv"], cores) for cores in (2, 1))
+        wall_seconds([*fit, f"{folder}/100.csv"])  # compiles the kernels
+        two, one = (wall_seconds([*fit, f"{folder}/{plan['molecules']}.csv"], cores) for cores in (2, 1))
         yield _row(f"fit {plan['molecules']:,} molecules on 2 cores", two, "on 1 core", one)
         pair = [*graphde, "score", model, f"{folder}/10.csv"], ["-c", "import torch"]
-        times = [list(map(_wall_seconds, pair)) for _ in range(request.rounds + 1)]
+        times = [list(map(wall_seconds, pair)) for _ in range(request.rounds + 1)]
         score, importing = map(min, zip(*times, strict=True))
         yield _row("score 10 molecules", score, "import torch", importing)
 
@@ -41,7 +41,7 @@ def _row(command: str, seconds: float, other: str, other_seconds: float) -> Row:
     return {"command": command, "other": other, **times}
 
 
-def _wall_seconds(arguments: list[str], cores: int | None = None) -> float:
+def wall_seconds(arguments: list[str], cores: int | None = None) -> float:
     """Of Python with these arguments, free of any limit on threads but the number of cores."""
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_THREADS")}
     environment |= {"OMP_NUM_THREADS": str(cores)} if cores else {}

@@ -27,10 +27,10 @@ def fingerprints(smiles: Sequence[str]) -> tuple[list[Any], np.ndarray]:
 
 
 def fit(smiles: Sequence[str], y: np.ndarray, *, regress: bool) -> tuple[Any, list[Any]]:
-    """Each split draws 45 of the bits. For numbers, scikit-learn's default of all is far slower to fit."""
+    """100 trees, whose splits each draw 45 of the bits. For numbers, the default of all is far slower."""
     bits, table = fingerprints(smiles)
     forest = (RandomForestRegressor if regress else RandomForestClassifier)(
-        500, max_features="sqrt", random_state=0
+        max_features="sqrt", random_state=0
     )
     return forest.fit(csr_matrix(table), y), bits
 

@@ -3,8 +3,8 @@
     python -m bench.studies.guarantees OUT.json [--case PATTERN] [--method NAME[:CALIBRATION]]
 
 A case ``TABLE-SEED`` fits on 400 molecules of ESOL or BBBP and scores 400 others. For the false discovery
-rate, 40 of BACE's join them. Case ``expansionrx`` fits on four fifths of its earlier molecules, and scores the
-other fifth and the later ones. All but LogD are taken as log10(1 + value).
+rate, 40 of BACE's join them. Case ``expansionrx`` fits on four fifths of its earlier molecules, and scores
+the other fifth and the later ones. All but LogD are taken as log10(1 + value).
 """
 
 from functools import cache

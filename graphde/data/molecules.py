@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,10 @@ _HYBRIDISATIONS = tuple(
     getattr(Chem.HybridizationType, name) for name in ("SP", "SP2", "SP3", "SP3D", "SP3D2")
 )
 _BOND_TYPES = tuple(getattr(Chem.BondType, name) for name in ("SINGLE", "DOUBLE", "TRIPLE", "AROMATIC"))
+_ATOM_GETTERS = tuple(
+    getattr(Chem.Atom, f"Get{name}")
+    for name in ("Degree", "FormalCharge", "NumRadicalElectrons", "Hybridization", "IsAromatic", "TotalNumHs")
+)
 _STEREO_CODES = {"E": 1, "Z": 2}
 _STEREO_NAMES = {getattr(Chem.BondStereo, f"STEREO{name}"): name for name in ("E", "Z", "CIS", "TRANS")}
 _CIP_STEPS = 1_250_000  # RDKit's advice: about a second
@@ -111,34 +116,28 @@ def molecule_graph(
     atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
     if not atoms:
         raise ValueError("the molecule has no atoms")
-    elements = [atom.GetAtomicNum() for atom in atoms]
-    rows = [
-        _feature_row(
-            element,
-            atom.GetDegree(),
-            atom.GetFormalCharge(),
-            atom.GetNumRadicalElectrons(),
-            atom.GetHybridization(),
-            atom.GetIsAromatic(),
-            atom.GetTotalNumHs(),
-            atom.HasProp("_ChiralityPossible"),
-            atom.GetProp("_CIPCode") if atom.HasProp("_CIPCode") else "",
-        )
-        for element, atom in zip(elements, atoms, strict=True)
-    ]
+    # A call to RDKit costs more than all the rest, and least through map.
+    elements = list(map(Chem.Atom.GetAtomicNum, atoms))
+    rows = map(
+        _feature_row,
+        elements,
+        *(map(getter, atoms) for getter in _ATOM_GETTERS),
+        map(Chem.Atom.HasProp, atoms, repeat("_ChiralityPossible")),
+        [atom.GetProp("_CIPCode") if atom.HasProp("_CIPCode") else "" for atom in atoms],
+    )
     x = np.frombuffer(b"".join(rows), np.float32).reshape(len(atoms), FEATURE_COUNT)
     bonds = list(map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())))
-    edges = np.array([(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) for bond in bonds], np.int64)
+    ends = [*map(Chem.Bond.GetBeginAtomIdx, bonds), *map(Chem.Bond.GetEndAtomIdx, bonds)]
+    edges = np.array(ends, np.int64).reshape(2, -1).T
     further = {"smiles": smiles or Chem.MolToSmiles(molecule)}
     if featuriser != "molecules-1":
-        described = [
-            _bond_row(bond.GetBondType(), bond.GetIsConjugated(), bond.IsInRing(), side)
-            for bond, side in zip(bonds, _sides(molecule, bonds), strict=True)
-        ]
+        kinds = list(map(Chem.Bond.GetBondType, bonds))
+        flags = map(Chem.Bond.GetIsConjugated, bonds), map(Chem.Bond.IsInRing, bonds)
+        described = list(map(_bond_row, kinds, *flags, _sides(molecule, bonds, kinds)))
         features = np.frombuffer(b"".join(row for _, row in described), np.float32)
         further["edge_label"] = np.array([label for label, _ in described], np.int64)
         further["edge_attr"] = features.reshape(len(bonds), BOND_FEATURE_COUNT)
-    return RawGraph(len(atoms), edges.reshape(-1, 2), x, np.array(elements, np.int64), y, name, further)
+    return RawGraph(len(atoms), edges, x, np.array(elements, np.int64), y, name, further)
 
 
 def smiles_graph(
@@ -179,9 +178,13 @@ def _feature_row(
     return row.tobytes()
 
 
-def _sides(molecule: Any, bonds: list[Any]) -> list[str | None]:
+def _sides(molecule: Any, bonds: list[Any], kinds: list[Any]) -> list[str | None]:
     """E, Z or neither, for each bond."""
-    sides = [_STEREO_NAMES.get(bond.GetStereo()) for bond in bonds]
+    double = Chem.BondType.DOUBLE
+    sides = [
+        _STEREO_NAMES.get(bond.GetStereo()) if kind == double else None
+        for bond, kind in zip(bonds, kinds, strict=True)
+    ]
     # Cis and trans refer to two neighbours that depend on how the molecule was written.
     if relative := [index for index, side in enumerate(sides) if side in ("CIS", "TRANS")]:
         labelled = Chem.Mol(molecule)
