@@ -30,6 +30,7 @@ nav:
       - backbones.md
       - graphde.md
       - graphde-x.md
+      - guarantees.md
       - pairs.md
       - paper.md
       - performance.md

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bench.own_data.folds import as_estimates, predicted, target_of
+from bench.own_data.folds import as_estimates, has_spread, predicted, target_of
 from bench.own_data.methods import heading
 from graphde.conformal.calibration import Calibration
 from graphde.conformal.coverage import held_needed
@@ -79,8 +79,8 @@ class ModelColumns:
         return columns + (self._trust(self.training, graphs, estimates) if self.training else [])
 
     def _trust(self, training: TrainingSet, graphs: Graphs, estimates: Any) -> list[list[Any]]:
-        has_spread = self.target and hasattr(self.model, "spread")
-        spread = np.reshape(self.model.spread(graphs), (len(graphs), -1)) if has_spread else None
+        spreads = self.target and has_spread(self.model)
+        spread = np.reshape(self.model.spread(graphs), (len(graphs), -1)) if spreads else None
         nearest, similarity, risks, regions = training.assess(graphs, estimates, spread, self.coverage)
         columns = [[training.ids[position] for position in nearest], similarity.tolist()]
         if not self.target:

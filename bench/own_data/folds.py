@@ -39,19 +39,18 @@ def out_of_fold(
     if len(graphs := graphde.pack(graphs)) < 3:
         raise ValueError(f"there are too few graphs ({len(graphs)}) to train on some and hold others out")
     settle_task(model, graphs)
-    if calibration == "auto" and hasattr(model, "spread") and (own := _own(model.fit(graphs), len(graphs))):
+    if calibration == "auto" and has_spread(model) and (own := _own(model.fit(graphs), len(graphs))):
         return own
     if calibration == "auto":
         calibration = "held-out" if "detect" in capabilities(model) else "folds"
     refits = calibration == "folds"
-    numbers = holds_measurements(graphs) or getattr(model, "task", None) == "regress"
+    task = getattr(model, "task", None)
+    numbers = task == "regress" or (task != "classify" and holds_measurements(graphs))
     folds = draw(graphs, numbers=numbers, false_alarm=None if refits else false_alarm, seed=seed)
     model.fit(graphs if refits else graphs[folds < 0])
     target = target_of(model, graphs.y)
     estimates = np.full((len(graphs), target.outputs), np.nan) if target else None
-    spread = (
-        np.full((len(graphs), len(target.columns)), np.nan) if target and hasattr(model, "spread") else None
-    )
+    spread = np.full((len(graphs), len(target.columns)), np.nan) if target and has_spread(model) else None
     scores = np.full(len(graphs), np.nan) if "detect" in capabilities(model) else None
     for fold in np.unique(folds[folds >= 0]):
         held = graphs[folds == fold].replace(y=None)
@@ -110,6 +109,10 @@ def target_of(model: Any, y: np.ndarray | None) -> Target | None:
     if "regress" not in able:
         return None
     return getattr(model, "target_", None) or (None if y is None else Target.fit(y, "regress"))
+
+
+def has_spread(model: Any) -> bool:
+    return callable(getattr(model, "spread", None))
 
 
 def predicted(model: Any, target: Target, graphs: Graphs) -> Any:
