@@ -11,7 +11,7 @@ MOST_NAMED = 3  # a suite can decline hundreds of runs, and that is no fault
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("results", nargs="+", metavar="RESULTS", help="folders of records")
+    parser.add_argument("results", nargs="+", metavar="RESULTS", help="folders of records, or `published`")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -24,10 +24,11 @@ def run(args: argparse.Namespace) -> int:
     for record in records:
         if record.status == "failed":
             print(f"no rows for {describe(record)}", file=sys.stderr)
-    if declined := [describe(record) for record in records if record.status == "declined"]:
-        rest = len(declined) - MOST_NAMED
-        more = f"; and {rest} more declined runs, which `graphde report` lists" if rest > 0 else ""
-        print(f"no rows for {'; '.join(declined[:MOST_NAMED])}{more}", file=sys.stderr)
+    declined = [record for record in records if record.status == "declined"]
+    if len(declined) > MOST_NAMED:
+        print(f"no rows for {len(declined):,} declined runs; `graphde report` says why", file=sys.stderr)
+    elif declined:
+        print(f"no rows for {'; '.join(map(describe, declined))}", file=sys.stderr)
     return 0
 
 

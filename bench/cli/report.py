@@ -6,7 +6,9 @@ from pathlib import Path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("results", nargs="+", metavar="RESULTS", help="folders that `graphde run` wrote to")
+    parser.add_argument(
+        "results", nargs="+", metavar="RESULTS", help="folders that `graphde run` wrote to, or `published`"
+    )
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="the folder to write; without it, only print the leaderboards"
     )

@@ -2,8 +2,10 @@
 
 import argparse
 import sys
+from pathlib import Path
 
 from bench.execution.imports import uncollected
+from bench.records.store import Record
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -82,10 +84,30 @@ def run(args: argparse.Namespace) -> int:
     outcome = session.execute(jobs=args.jobs, scheduler=args.scheduler, timeout=args.timeout)
     from bench.report import leaderboard
 
-    print(leaderboard(outcome.records))
+    if args.suite == "quick" and not (args.method or args.scenario or outcome.failed):
+        print(_first_sight(outcome.records, session.ledger.folder / "report"))
+    else:
+        print(leaderboard(outcome.records))
     outcome.raise_refusal()
     if outcome.failed:
         print(
             f"{len(outcome.failed)} of {total} runs failed; the next start tries them again", file=sys.stderr
         )
     return 1 if outcome.failed else 0
+
+
+def _first_sight(records: list[Record], out: Path) -> str:
+    """One ranking for a newcomer, and the path of a page with the other tables."""
+    from bench.report import write_report
+    from bench.report.reading import read_results
+    from bench.report.results.boards import boards_of
+    from bench.report.tables.formats import terminal
+    from bench.report.tables.leaderboards import short_ranking
+
+    results = read_results(records)
+    write_report(results, out)
+    return (
+        f"{terminal(short_ranking(max(boards_of(results), key=lambda board: len(board.cells))))}\n\n"
+        "An AUROC of 50 is guessing. This is a short trial: `graphde rank published` has the real ratings.\n"
+        f"The other tables are in {out / 'index.html'}"
+    )

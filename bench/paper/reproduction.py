@@ -74,8 +74,8 @@ def reproduction(results: Results) -> str | None:
     for value in (value for rows in built_in_content().report.published for value in rows.numbers()):
         values[value.table].append((value, value_check(results, value)))
 
-    parts = [f"# {paper().title}", *map(markdown_text, paper().introduction), RULE]
-    parts += [markdown(_summary(claims, caveats(cells))), markdown(_tally(values))]
+    parts = [f"# {paper().title}", markdown(_summary(claims, caveats(cells)))]
+    parts += [*map(markdown_text, paper().introduction), RULE, markdown(_tally(values))]
     for experiment in paper().experiments:
         parts += _experiment(results, experiment)
     for section in dict.fromkeys([*values, *(claim.section for claim, _ in claims)]):

@@ -11,7 +11,9 @@ import numpy as np
 from bench.datasets import DataFolder
 from bench.datasets.images import digit_superpixels, mnist_superpixels
 from bench.datasets.superpixels import COLOUR_COLUMNS, Superpixels, painted
+from bench.scenarios import shifted
 from bench.scenarios.assembly import Shift, Sizes, assemble, deal, stream
+from bench.scenarios.selections import by_class
 from bench.scenarios.split import Split
 from graphde.data.graphs import Graphs
 from graphde.estimators.registry import scenario
@@ -68,6 +70,23 @@ def digits(
     """A small mnist-75sp on scikit-learn's digits, which needs no download."""
     sizes, shifts = Sizes(train, validation, test), (colour_noise(outlier_noise), colour_noise(ood_noise))
     return _noisy_split(digit_superpixels(), *shifts, sizes, ratio, seed)
+
+
+@scenario("digits-unseen")
+def digits_unseen(
+    ratio: float, seed: int, *, train: int = 600, validation: int = 150, test: int = 300
+) -> Split:
+    """A small mnist-digits, which needs no download: 0 to 5 are ID, 6 and 7 outliers, and 8 and 9 OOD."""
+    return shifted.split(
+        digit_superpixels().graphs,
+        ratio,
+        seed,
+        outliers=by_class([6, 7]),
+        ood=by_class([8, 9]),
+        train=train,
+        validation=validation,
+        test=test,
+    )
 
 
 def colour_noise(scale: float, matrix: np.ndarray | None = None) -> Shift:

@@ -181,6 +181,7 @@ class Report(Strict, frozen=True):
     notes: list[Note] = []
     overviews: dict[str, Overview] = {}
     published: list[PublishedRows] = []
+    published_notes: dict[str, str] = {}  # for each `table` of those, what its rows saw
     developed_on: dict[str, list[str]] = {}
     size_matched: list[str] = []
     data_sets: dict[str, list[str]] = {}

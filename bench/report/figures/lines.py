@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,9 @@ def lines(results: Results, layout: Figure) -> canvas.Drawing:
 
     all_series, remarks = canvas.series_of(results, layout, has_runs)
     styles = [line_arguments(style_of(results, s.method), hollow=bool(s.params)) for s in all_series]
+    own = [series.method in results.highlighted for series in all_series]
+    for style in compress(styles, own):
+        style |= {"linewidth": 2, "markersize": 5, "zorder": 3}
     labels = [canvas.series_name(results, s, 36) + ("" if has_runs(s) else " (no data)") for s in all_series]
     columns = _legend_columns(labels, wide=len(places) > 2)
     figure, grid = canvas.panels(1, len(places), 2.05 + 0.15 * math.ceil(len(labels) / columns))
@@ -56,7 +60,9 @@ def lines(results: Results, layout: Figure) -> canvas.Drawing:
         _frame(axes, xs, panel["ratio"] if variable in tied else None)
 
     handles = [Line2D([], [], **style) for style in styles]
-    figure.legend(handles, labels, loc="outside upper center", ncols=columns)
+    key = figure.legend(handles, labels, loc="outside upper center", ncols=columns)
+    for text in compress(key.get_texts(), own):
+        text.set_fontweight("bold")
     drawn = [cell for cell in wanted if cell.whole(metric)]
     seeds = canvas.seeds_text([len(cell.records) for cell in drawn])
     remarks.insert(0, f"Lines are means and bands one standard deviation, over {seeds}.")

@@ -45,6 +45,7 @@ def critical_difference(results: Results, task: str, track: str) -> canvas.Drawi
     for text in parts["labels"]:
         index = int(text.get_text())
         text.set(text=f" {canvas.short(found.names[index])} ({ranks[index]:.2f}) ", color="black")
+        text.set_fontweight("bold" if found.highlighted[index] else "normal")
     for rank, method in zip(ranks, found.methods, strict=True):
         style = style_of(results, method)
         axes.plot(rank, 0, color=style.colour, marker=style.marker, clip_on=False, zorder=4)

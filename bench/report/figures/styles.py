@@ -9,7 +9,7 @@ from bench.report.results.cells import Results
 from bench.suites.content import Style
 
 # For the methods that the content does not list. The lengths are coprime, so 30 styles are distinct.
-_SPARE_COLOURS = ("#CC79A7", "#6A3D9A", "#663300", "#225555", "#BB0033")
+_SPARE_COLOURS = ("#6A3D9A", "#663300", "#225555", "#BB0033", "#CC79A7")
 _SPARE_MARKERS = ("H", "3", "4", "|", "_", ".")
 
 

@@ -6,6 +6,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from bench.records.results import differences, in_track
@@ -91,8 +92,12 @@ class Cell:
         return 0 < len(self.sample(metric)) == len(self.records)
 
     def published(self, metric: str) -> Published | None:
-        values = [] if self.where.params else self.results.published
-        return next((v for v in values if v.metric == metric and _same_place(v.where, self.where)), None)
+        return self._published.get(metric)
+
+    @cached_property
+    def _published(self) -> dict[str, Published]:
+        values = [] if self.where.params else reversed(self.results.published)
+        return {value.metric: value for value in values if _same_place(value.where, self.where)}
 
 
 def _same_place(one: Selector, other: Selector) -> bool:

@@ -25,6 +25,7 @@ class Ranking:
     scores: np.ndarray  # blocks by methods: the mean over seeds, negated where less is better
     left_out: list[str]
     developed_here: list[str]
+    highlighted: list[bool]
 
     @property
     def mean_ranks(self) -> np.ndarray:
@@ -81,4 +82,5 @@ def ranking(boards: Sequence[Board], task: str, track: str) -> Ranking | None:
     left_out = [name for name in methods if name not in names]
     developed = [name for name in names if any((name, block) in developed_on for block in covered(names))]
     ranked = [methods[name] for name in names]
-    return Ranking(task, track, names, ranked, covered(names), scores, left_out, developed)
+    own = [method in boards[0].results.highlighted for method in ranked]
+    return Ranking(task, track, names, ranked, covered(names), scores, left_out, developed, own)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -154,6 +154,11 @@ class Ratings:
             for method, parts in found.items()
         }
 
+    @property
+    def unscored(self) -> list[str]:
+        """The methods that finished no run here, so that their rating is only the anchor's."""
+        return [method for method, own in self.standings.items() if own.unfinished == own.runs]
+
     @cached_property
     def in_percent(self) -> bool:
         """Whether the means are of percentages. Errors have their own units, so count only where all are."""
@@ -172,15 +177,15 @@ class Ratings:
 
     def leads(self, over: str) -> dict[str, np.ndarray]:
         """Each method's lead over this one, and the limits of the lead's interval."""
-        return dict(zip(self.methods, self._tournament.leads(self.methods.index(over)), strict=True))
+        return dict(zip(self.methods, self._leads(self.methods.index(over)), strict=True))
 
     @cached_property
     def _wins(self) -> np.ndarray:
         return np.array([data_set.wins for data_set in self.data_sets.values()])
 
     @cached_property
-    def _tournament(self) -> Tournament:
-        return Tournament(self._wins)
+    def _leads(self) -> Callable[[int], np.ndarray]:
+        return cache(Tournament(self._wins).leads)
 
 
 def data_set_of(board: Board) -> tuple[str, str]:

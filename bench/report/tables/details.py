@@ -9,7 +9,7 @@ from bench.report.results.boards import Board, Comparison, track_words
 from bench.report.results.cells import Cell
 from bench.report.results.ranks import Ranking
 from bench.report.tables.leaderboards import board_title
-from bench.report.tables.notes import declining, units
+from bench.report.tables.notes import declining, problems, units
 from bench.report.tables.table import GAP, Table, p_text, plain_table, with_interval
 
 TESTS_LEGEND = (
@@ -75,7 +75,8 @@ def tests_table(board: Board) -> Table:
                 row += [with_interval(test.difference, measure, "+"), p_text(test.p)] if test else [GAP, GAP]
             others = dict.fromkeys(board.results.label(test.other.where.method) for test in tests.values())
             notes.append(f"The {name}: {', '.join(others)}, on the row's backbone and shared settings.")
-    return plain_table(board_title([board]), header, rows, notes)
+    notes += problems([cell for cell in board.cells if cell in absent], [])
+    return plain_table(board_title([board]), header, rows, notes).highlighting(c.highlighted for c in cells)
 
 
 def _interval(board: Board, cell: Cell) -> str:
@@ -84,7 +85,8 @@ def _interval(board: Board, cell: Cell) -> str:
 
 
 def ranks_table(found: Ranking) -> Table:
-    rows = [[name, f"{rank:.2f}"] for rank, name in sorted(zip(found.mean_ranks, found.names, strict=True))]
+    ordered = sorted(zip(found.mean_ranks, found.names, found.highlighted, strict=True))
+    rows = [[name, f"{rank:.2f}"] for rank, name, _ in ordered]
     notes = [
         f"Ranks of the mean over seeds on {len(found.blocks)} boards; 1 is best. Friedman's p: "
         f"{p_text(found.friedman_p)}. Critical difference (Nemenyi, 5%): {found.critical_difference:.2f}.",
@@ -96,4 +98,4 @@ def ranks_table(found: Ranking) -> Table:
     if found.developed_here:
         notes.append(f"Developed on some of these boards: {'; '.join(found.developed_here)}.")
     title = f"Mean ranks: {found.task}{track_words(found.track)}"
-    return plain_table(title, ["Method", "Mean rank"], rows, notes)
+    return plain_table(title, ["Method", "Mean rank"], rows, notes).highlighting(own for *_, own in ordered)

@@ -7,9 +7,10 @@ import io
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
-from bench.report.tables.table import Table
+from bench.report.tables.table import HIGHLIGHT, Entry, Table
 
 TERMINAL_WIDTH = 110
 
@@ -32,6 +33,7 @@ _LATEX = {
     "†": r"$^\dagger$",
     "‡": r"$^\ddagger$",
     "§": r"$^\S$",
+    HIGHLIGHT: r"$\triangleleft$",
 }
 _BOLD_KEY = "Mean ± standard deviation, in percent unless noted. Bold: the best mean, which is no test."
 _LATEX_ACCENTS = {"\u0300", "\u0301", "\u0302", "\u0303", "\u0308", "\u030a", "\u0327"}
@@ -39,7 +41,13 @@ _LATEX_ACCENTS = {"\u0300", "\u0301", "\u0302", "\u0303", "\u0308", "\u030a", "\
 
 def one_line(text: str) -> str:
     """The text without line breaks, terminal escapes or other control characters."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    shown = text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+    return " ".join(shown.split())
+
+
+def _notes(table: Table) -> list[str]:
+    is_marked = any(row[0].highlighted for row in table.rows)
+    return [f"{HIGHLIGHT} A method that is not built into the benchmark."] * is_marked + table.notes
 
 
 def terminal(table: Table) -> str:
@@ -62,7 +70,10 @@ def terminal(table: Table) -> str:
         ).rstrip()
         for line in (*lines, ["-" * width for width in widths], *body)
     ]
-    notes = [wrapped(note, "  ") for note in table.notes]
+    # The mark ends its line, so that a script still finds each column in its place.
+    for index, row in enumerate(table.rows, len(lines) + 1):
+        grid[index] += f"  {HIGHLIGHT}" * row[0].highlighted
+    notes = [wrapped(note, "  ") for note in _notes(table)]
     return "\n".join([one_line(table.title), *(grid if body else []), *notes])
 
 
@@ -75,19 +86,21 @@ def markdown_text(text: str) -> str:
     return re.sub(r"^(\d*)([-+.)])(?= )", r"\1\\\2", escaped)  # would open a list
 
 
+def _styled(entry: Entry, escape: Callable[[str], str], bold: str) -> str:
+    text = escape(entry.text + f" {HIGHLIGHT}" * entry.highlighted)
+    return bold.format(text) if entry.bold or entry.highlighted else text
+
+
 def markdown(table: Table, level: int = 2) -> str:
     rows = [
         [markdown_text(heading) for heading in table.header],
         [":--" if index < table.text_columns else "--:" for index in range(len(table.header))],
-        *(
-            [f"**{markdown_text(e.text)}**" if e.bold else markdown_text(e.text) for e in r]
-            for r in table.rows
-        ),
+        *([_styled(entry, markdown_text, "**{}**") for entry in row] for row in table.rows),
     ]
     parts = [
         f"{'#' * level} {markdown_text(table.title)}" if table.title else "",
         "\n".join(f"| {' | '.join(row)} |" for row in rows),
-        "\n".join(f"- {markdown_text(note)}" for note in table.notes),
+        "\n".join(f"- {markdown_text(note)}" for note in _notes(table)),
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -96,6 +109,7 @@ def latex_text(text: str) -> str:
     return "".join(map(_latex_character, re.sub("-(?=-)", "-\0", one_line(text)))).replace("\0", "{}")
 
 
+@cache
 def _latex_character(character: str) -> str:
     if character in _LATEX or character.isascii():
         return _LATEX.get(character, character)
@@ -109,10 +123,7 @@ def latex(table: Table) -> str:
         lines = r" \\ ".join(map(latex_text, text.split("\n")))
         return rf"\begin{{tabular}}[b]{{@{{}}r@{{}}}}{lines}\end{{tabular}}" if "\n" in text else lines
 
-    body = [
-        [rf"\textbf{{{latex_text(e.text)}}}" if e.bold else latex_text(e.text) for e in row]
-        for row in table.rows
-    ]
+    body = [[_styled(entry, latex_text, r"\textbf{{{}}}") for entry in row] for row in table.rows]
     has_bold = any(entry.bold for row in table.rows for entry in row)
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
     return "\n".join(
@@ -129,7 +140,7 @@ def latex(table: Table) -> str:
             r"\end{tabular}}",
             r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
             r"\usebox0\par\smallskip\raggedright",
-            *(latex_text(note) + r"\par" for note in [*[_BOLD_KEY] * has_bold, *table.notes]),
+            *(latex_text(note) + r"\par" for note in [*[_BOLD_KEY] * has_bold, *_notes(table)]),
             r"\end{table*}",
         ]
     )

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from bench.evaluation.metrics import TIME
 from bench.report.results.boards import Board, track_words
 from bench.report.results.cells import Cell, params_order
-from bench.report.tables.notes import board_notes, declining
+from bench.report.tables.notes import board_notes, declining, what_they_saw
 from bench.report.tables.table import Entry, Table, counted, published, score, seconds
 
 
@@ -72,7 +72,26 @@ def _table(members: dict[Board, list[Cell]], suffix: str) -> Table:
 
     body = [[Entry(name), *(entries[index] for _, entries in columns)] for index, name in enumerate(rows)]
     header = ["Method", *(heading for heading, _ in columns)]
-    return Table(board_title(boards) + suffix, header, body, board_notes(boards, cells))
+    notes = board_notes(boards, cells) + ([] if suffix else what_they_saw(cells, boards[0].metric))
+    table = Table(board_title(boards) + suffix, header, body, notes)
+    return table.highlighting(any(cell.highlighted for cell in row.values()) for row in rows.values())
+
+
+def short_ranking(board: Board) -> Table:
+    """The board's own metric, any plug-in's, and the time, with the best method first."""
+    plain = [cell for cell in board.cells if not cell.where.params]
+    cells = sorted((cell for cell in plain if not cell.declined), key=board.merit, reverse=True)
+    measures = [board.measure, *(measure for measure in board.measures if measure.from_plugin)]
+    header = ["Method", *(measure.label for measure in measures), board.results.measure(TIME).label]
+    rows = [
+        [
+            Entry(cell.name(with_backbone=False), highlighted=cell.highlighted),
+            *(Entry(score(board, cell, measure.name).text) for measure in measures),
+            Entry(seconds(cell.sample(TIME))),
+        ]
+        for cell in cells
+    ]
+    return Table(board_title([board]), header, rows)
 
 
 def _row_order(board: Board, cell: Cell) -> tuple[object, ...]:

@@ -47,6 +47,16 @@ def _applies(note: Note, cell: Cell) -> bool:
     )
 
 
+def what_they_saw(cells: Iterable[Cell], metric: str) -> list[str]:
+    """For the published values that stand beside these cells."""
+    notes = (
+        cell.results.content.report.published_notes.get(value.table)
+        for cell in cells
+        if (value := cell.published(metric))
+    )
+    return list(filter(None, dict.fromkeys(notes)))
+
+
 def units(measures: Iterable[Measure]) -> list[str]:
     """Says of each measure what the legend does not."""
     return [

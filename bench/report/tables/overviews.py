@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 from bench.report.results.boards import Board, track_words
 from bench.report.results.cells import Cell, Results
 from bench.report.results.measures import PERCENT, Measure
-from bench.report.tables.notes import caveats, declining, problems, units
+from bench.report.tables.notes import caveats, declining, problems, units, what_they_saw
 from bench.report.tables.table import GAP, Entry, Table, counted, published, score
 from bench.suites.content import Overview, Selector, Variant, expand, printed_value
 
@@ -55,8 +55,16 @@ def overview(results: Results, boards: Sequence[Board], layout: Overview) -> Tab
         for row, value in zip(rows, summary, strict=True):
             row.append(Entry(GAP if np.isnan(value) else PERCENT.text(value)))
     seeds = counted(max(board.seeds for board in column_boards if board), "seed")
-    notes = [*layout.notes, *units(measures), *caveats(shown), *problems(shown, [m.name for m in measures])]
-    return Table(f"{layout.title}{track_words(columns[0].track)}, {seeds}", header, rows, notes)
+    saw = what_they_saw([] if layout.variants else [c for row in grid.values() for c in row], layout.metric)
+    notes = [
+        *saw,
+        *layout.notes,
+        *units(measures),
+        *caveats(shown),
+        *problems(shown, [m.name for m in measures]),
+    ]
+    table = Table(f"{layout.title}{track_words(columns[0].track)}, {seeds}", header, rows, notes)
+    return table.highlighting(cells[0].highlighted for cells in grid.values())
 
 
 def _heading(results: Results, layout: Overview, column: Selector) -> str:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bench.report.results.measures import Measure
-from bench.report.results.ratings import ALL, ANCHOR_RATING, Ratings
+from bench.report.results.ratings import ANCHOR_RATING, Ratings
 from bench.report.tables.formats import csv_text
-from bench.report.tables.table import DEVELOPED_HERE, GAP, Table, plain_table
+from bench.report.tables.table import DEVELOPED_HERE, GAP, Table, counted, plain_table
 from graphde.common.parameters import suggestion
 
 COLUMNS = ("task", "track", "group", "method", "rating", "low", "high", "mean", "data_sets")
@@ -51,19 +51,26 @@ def _ordered(ratings: Ratings, leads: dict[str, Any]) -> list[str]:
     return sorted(ratings.standings, key=key)
 
 
+def best_first(ratings: Ratings) -> list[str]:
+    """The methods that get a row."""
+    return [name for name in _ordered(ratings, ratings.leads(ratings.base)) if name not in ratings.unscored]
+
+
+def row_name(ratings: Ratings, method: str) -> str:
+    cell, developed = ratings.cells[method], ratings.standings[method].developed
+    return cell.results.label(method) + " [control]" * (cell.role == "control") + DEVELOPED_HERE * developed
+
+
 def ratings_table(ratings: Ratings) -> Table:
-    leads = ratings.leads(ratings.base)
-    order = _ordered(ratings, leads)
+    leads, order = ratings.leads(ratings.base), best_first(ratings)
     # The best of those with the most data sets: a method on one gives no difference an interval.
     leader = max((name for name in order if name in leads), key=lambda m: ratings.standings[m].data_sets)
     behind, rows, unit = ratings.leads(leader), [], Measure("", "", percent=ratings.in_percent)
     for method in order:
-        own, cell = ratings.standings[method], ratings.cells[method]
+        own = ratings.standings[method]
         rows.append(
             [
-                cell.results.label(method)
-                + " [control]" * (cell.role == "control")
-                + DEVELOPED_HERE * own.developed,
+                row_name(ratings, method),
                 _points(ANCHOR_RATING, leads.get(method, _UNRATED), is_base=method == ratings.base),
                 _points(0, behind.get(method, _UNRATED), is_base=method == leader),
                 GAP if math.isnan(mean := ratings.mean(method)) else unit.text(mean),
@@ -74,11 +81,29 @@ def ratings_table(ratings: Ratings) -> Table:
         )
     lead = f"Minus\n{ratings.cells[leader].results.label(leader)}"
     header = ["Method", "Rating", lead, "Mean", "Fit (s)", "Data sets", "Declined\nor failed"]
+    title = f"Ratings in {ratings.task}, track {ratings.track}, {ratings.group} data sets"
+    table = plain_table(title, header, rows, rating_notes(ratings))
+    return table.highlighting(ratings.cells[method].highlighted for method in order)
+
+
+def rating_notes(ratings: Ratings) -> list[str]:
     notes = [f"Data sets: {', '.join(ratings.data_sets)}.", *rating_caveats(ratings)]
     if any(own.developed for own in ratings.standings.values()):
         notes.append(f"{DEVELOPED_HERE} The method was developed on some of these data sets.")
-    group = "all data sets" if ratings.group == ALL else f"{ratings.group} data sets"
-    return plain_table(f"Ratings in {ratings.task}, track {ratings.track}, {group}", header, rows, notes)
+    return notes
+
+
+def places(ratings: Ratings) -> Iterator[str]:
+    """A line for each method of the user's, which says where it stands."""
+    leads = ratings.leads(ratings.base)
+    order = [method for method in best_first(ratings) if not math.isnan(leads.get(method, _UNRATED)[0])]
+    for place, method in enumerate(order, 1):
+        if ratings.cells[method].highlighted:
+            yield (
+                f"{method} has place {place} of {len(order)} in {ratings.task}, {ratings.track}, "
+                f"{ratings.group}: {_points(ANCHOR_RATING, leads[method], is_base=method == ratings.base)}, "
+                f"on {ratings.standings[method].data_sets} of {counted(len(ratings.data_sets), 'data set')}"
+            )
 
 
 def _points(base: int, values: Iterable[float], is_base: bool) -> str:
@@ -95,8 +120,12 @@ def rating_caveats(ratings: Ratings) -> list[str]:
         )
     if len(ratings.data_sets) == 1:
         notes.append("There is one data set, and so no interval.")
+    if ratings.unscored:
+        notes.append(f"Declined or failed every run: {', '.join(ratings.unscored)}.")
     if counts := [
-        f"{name} {own.unfinished} of {own.runs}" for name, own in standings.items() if own.unfinished
+        f"{name} {own.unfinished} of {own.runs}"
+        for name, own in standings.items()
+        if 0 < own.unfinished < own.runs
     ]:
         notes.append(
             f"Runs without a score took that of {anchor}, or the split's worst where it has none: "

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bench.report.results.boards import Board
 from bench.report.results.cells import Cell
@@ -12,7 +12,7 @@ from bench.report.statistics.samples import Sample
 
 GAP = "–"
 CAPPED, DEVELOPED_HERE, FROM_GRID = "†", "‡", "§"
-HIGHLIGHT = "»"
+HIGHLIGHT = "«"
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,12 @@ class Table:
     rows: list[list[Entry]]
     notes: list[str] = field(default_factory=list)
     text_columns: int = 1  # these come first and are set flush left
+
+    def highlighting(self, flags: Iterable[bool]) -> Table:
+        """With a flag for each of the first rows: whether it is of a method of the user's."""
+        for row, flag in zip(self.rows, flags, strict=False):
+            row[0] = replace(row[0], highlighted=flag)
+        return self
 
 
 def plain_table(

@@ -164,7 +164,7 @@ def test_a_new_method_joins_the_scenarios_that_have_its_like(toy):
     def scenarios(*arguments, **choices):
         return {run.recipe.scenario for run in planned(*arguments, methods="toy-mean", seeds=1, **choices)}
 
-    assert scenarios("quick") == {"digits"}
+    assert scenarios("quick") == {"digits", "digits-unseen"}
     assert scenarios("quick", scenarios=["digits", "spmotif"]) == {"digits", "spmotif"}
     assert scenarios("table1") == {"spmotif"}  # where it is declined, with the reason
 

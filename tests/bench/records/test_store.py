@@ -103,7 +103,7 @@ def test_export_says_one_line_about_declined_runs(out, capsys):
         write_record(out, record(seed=seed, status="declined", reason="no", metrics={}))
     assert main(["export", str(out)]) == 0
     (line,) = capsys.readouterr().err.splitlines()
-    assert "seed 2: declined: no; and 7 more declined runs" in line
+    assert line == "no rows for 10 declined runs; `graphde report` says why"
 
 
 def test_exported_text_is_no_formula(out, capsys):

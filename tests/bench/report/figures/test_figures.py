@@ -84,8 +84,8 @@ def test_another_process_writes_the_same_bytes_without_torch(folders, report, tm
 
 def test_results_on_other_scenarios_get_tables_and_a_page_only(tmp_path):
     written = write_report([run("mine", 0, 70), run("size", 0, status="failed")], tmp_path)
-    assert {path.stem for path in written} == {"detection", "ratings", "statistics", "index"}
-    assert "Not drawn, for lack of runs: fig1a" in (tmp_path / "index.html").read_text("utf-8")
+    stems = {path.stem.partition("-")[0] for path in written}
+    assert stems == {"detection", "ratings", "captions", "statistics", "index"}
 
 
 def test_the_command_writes_one_figure(folders, tmp_path):

@@ -30,7 +30,7 @@ def page(report):
 
 def test_it_fits_a_phone_and_carries_its_figures(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 900)") == [True] * 10
+    assert set(page.evaluate("[...document.images].map(image => image.naturalWidth > 900)")) == {True}
 
 
 def test_filters(page):

@@ -1,0 +1,42 @@
+"""A user's method stands out among the built-in ones."""
+
+from bench.records.store import write_record
+from bench.report import leaderboard
+from bench.report.reading import read_results
+from bench.report.results.boards import boards_of
+from bench.report.results.ratings import ratings_of
+from bench.report.tables.formats import latex, markdown
+from bench.report.tables.ratings import ratings_table
+from tests.bench.report.synthetic import runs
+
+RECORDS = [
+    *runs("size", [50, 51]),
+    *runs("mine", [70, 71]),
+    *runs("msp", [80, 81]),
+    *runs("tanimoto", [None, None], status="declined"),
+]
+
+
+def test_its_row_is_marked_in_each_format_and_a_method_that_declined_everything_has_none():
+    table = ratings_table(ratings_of(boards_of(read_results(RECORDS)))[0])
+    assert [row[0].text for row in table.rows] == ["msp", "mine", "size [control]"]
+    assert "Declined or failed every run: tanimoto." in table.notes
+    assert "| **mine «** |" in markdown(table) and "| msp |" in markdown(table)
+    assert r"\textbf{mine $\triangleleft$} &" in latex(table)
+    assert [line.split()[0] for line in leaderboard(RECORDS).splitlines() if line[-1:] == "«"] == ["mine"]
+
+
+def test_nothing_is_marked_where_all_methods_are_the_users():
+    assert "«" not in leaderboard(runs("mine", [70]) + runs("other", [60]))
+
+
+def test_rank_says_its_place(command, tmp_path):
+    for record in RECORDS:
+        write_record(tmp_path, record)
+    _, out, err = command("rank", tmp_path)
+    assert "«" not in out and "mine has place 2 of 3 in detection, paper, held-out" in err
+
+
+def test_published_values_say_what_they_saw():
+    text = leaderboard(runs("graphde-a", [70, 71], scenario="collab", backbone="gat"))
+    assert "paper's Table 2. In its released code" in " ".join(text.split())
