@@ -22,6 +22,7 @@ nav:
       - running.md
       - shifts.md
       - reports.md
+      - page.md
       - ratings.md
       - contributing.md
   - Explanation:

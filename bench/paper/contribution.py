@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bench.paper.quantities import QUANTITIES
 from bench.paper.reproduction import FOLDER, claims_page, reproduction
+from bench.paper.sections import sections
 from bench.report.reading import Contribution
 from bench.report.results.cells import Results
 
@@ -18,5 +19,8 @@ def _pages(results: Results) -> dict[str, str]:
 
 
 CONTRIBUTION = Contribution(
-    content=[FOLDER / "figures.toml", FOLDER / "tables.toml"], measures=QUANTITIES, pages=_pages
+    content=[FOLDER / "figures.toml", FOLDER / "tables.toml"],
+    measures=QUANTITIES,
+    pages=_pages,
+    sections=sections,
 )

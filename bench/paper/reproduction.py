@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -100,6 +100,14 @@ def claims_page(results: Results, claims: Sequence[Claim]) -> str:
     return "\n\n".join([*parts, RULE]) + "\n"
 
 
+def claims_table(results: Results, claims: Sequence[Claim], *, of_paper: bool) -> Table | None:
+    """Each claim with its verdict, or None if no record bears on any."""
+    judged = [(claim, checks_of(results, claim)) for claim in claims]
+    cells = [cell for _, checks in judged for check in checks for cell in check.cells]
+    verdict = _paper_verdict if of_paper else _verdict
+    return _summary(judged, caveats(cells), verdict) if any(cell.records for cell in cells) else None
+
+
 def _table(title: str, header: list[str], rows: Iterable[Iterable[str]], notes: Sequence[str] = ()) -> Table:
     return plain_table(title, header, rows, notes, text_columns=len(header))
 
@@ -122,10 +130,12 @@ def _paper_verdict(checks: list[Check], one_is_enough: bool = False) -> str:
     return f"{UNKNOWN} ({reasons[0]}{'' if on_ours == UNKNOWN else f'; on ours it {on_ours}'})"
 
 
-def _summary(claims: list[tuple[Claim, list[Check]]], notes: list[str]) -> Table:
+def _summary(
+    claims: list[tuple[Claim, list[Check]]], notes: list[str], judged: Callable[..., str] = _paper_verdict
+) -> Table:
     rows = []
     for claim, checks in claims:
-        verdict = _paper_verdict(checks, claim.any)
+        verdict = judged(checks, claim.any)
         rows.append([claim.section, claim.text, claim.published, _ours(checks), verdict])
     return _table("The claims", ["Where", "Claim", "Published", "Ours", "Verdict"], rows, notes)
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 
@@ -32,3 +33,13 @@ def exact_commands(runs: Sequence[_Run]) -> list[str]:
         else run.command
         for run in runs
     ]
+
+
+def joined_commands(commands: Iterable[str]) -> list[str]:
+    """As few commands as repeat these runs: those that differ only in their seed become one."""
+    seeds: dict[tuple[str, str], str] = {}
+    for command in filter(None, commands):
+        found = re.fullmatch(r"(graphde run .*?)( --seed \d+)((?: --variant .*)?)", command)
+        before, seed, after = found.groups() if found else (command, "", "")
+        seeds[before, after] = seeds.get((before, after), "") + seed
+    return [before + flags + after for (before, after), flags in seeds.items()]

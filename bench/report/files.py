@@ -46,7 +46,7 @@ def report_files(results: Results) -> dict[str, bytes]:
     for contribution in contributions():
         texts |= contribution.pages(results)
     shown = {name: (drawing, images.get(f"figures/{name}.png")) for name, drawing in drawings.items()}
-    texts["index.html"] = page(results, without_repeats(boards), summaries, shown)
+    texts["index.html"] = page(results, summaries, shown)
     return {name: text.encode("utf-8", "replace") for name, text in texts.items()} | images
 
 

@@ -28,6 +28,7 @@ class Contribution:
     content: Sequence[Path]  # TOML files
     measures: Sequence[Measure]
     pages: Callable[[Results], dict[str, str]]  # the text of further files, by name
+    sections: Callable[[Results], list[dict[str, Any]]]  # further parts of the web page
 
 
 def contributions() -> list[Contribution]:

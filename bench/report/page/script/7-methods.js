@@ -1,0 +1,86 @@
+// The methods, and a card for each.
+
+const READS = {
+  labels: "their labels, which it needs",
+  clean: "a clean set, where the track shows one",
+  ratio: "the true share of outliers, in track paper alone",
+  batch: "the unlabelled test graphs, in track batch",
+};
+
+function methodsView() {
+  const method = address().get("method");
+  const concern = (board) => board.cells.some((cell) => cell.method === method);
+  if (BOARDS.some(concern)) return methodCard(METHODS.get(method), selection(concern));
+  const chosen = selection();
+  const item = (name) => {
+    const [{ does, family, own }, row] = [METHODS.get(name), chosen.ratings && ratedRows(chosen.ratings).find((one) => one.method === name)];
+    const line = [row && `No. ${rankOf(chosen.ratings, row)}`, family].filter(Boolean).join(" · ");
+    return h("li", { class: own && "own" }, h("span.title", null, line), h("h2", null, methodLink(name), " ", own && mark("own")), h("p", null, does));
+  };
+  const shown = chosen.methods.filter(isShown);
+  return [
+    filters(chosen),
+    h("div.headline", null, h("h1", null, counted(shown.length, "method")), h("div.tools", null, methodFilters(chosen.methods))),
+    h("ul.cards", null, shown.map(item)),
+  ];
+}
+
+function methodCard({ name, family, does, paper, reads, role }, chosen) {
+  const row = chosen.ratings && ratedRows(chosen.ratings).find((one) => one.method === name);
+  const rating = row && `Rated ${whole(row.rating[0])}, which is No. ${rankOf(chosen.ratings, row)} of ${ratedRows(chosen.ratings).length}. `;
+  const shown = role === "oracle" ? "The training graphs that are no outliers" : "The training graphs";
+  return [
+    h("p.back", null, link(viewHref("methods"), null, "← All methods")),
+    h("h1", null, label(name), " ", mark(tagOf(name))),
+    h("p.lead", null, does),
+    facts([["Name", h("code", null, name)], ["Family", family], ["Paper", paper], [family ? "Reads" : "Its records show that it reads", [shown, ...reads.map((what) => READS[what])].join("; ")]]),
+    h("h2", null, "Where it wins and loses"),
+    filters(chosen),
+    standings(name, chosen, [rating, row && link(viewHref("duel", { a: name, b: null }), null, "Set it against another method.")]),
+    h("h2", null, "Its setting"),
+    setting(chosen.boards.flatMap((board) => board.cells).filter((cell) => cell.method === name && !cell.variant)),
+  ];
+}
+
+function standings(method, chosen, more) {
+  const rows = mainBoards(chosen.boards).flatMap((board) => {
+    const [measure, cell] = [measureOf(board), usualCell(board, method)];
+    const merit = (one) => (scoreOf(one, measure)?.whole ? measure.sign * scoreOf(one, measure).value : null);
+    const others = chosen.methods.filter((other) => other !== method && METHODS.get(other).role !== "oracle");
+    const rivals = sortedBy(others.map((other) => usualCell(board, other)).filter((one) => merit(one) != null), (one) => -merit(one));
+    const place = merit(cell) == null ? null : 1 + rivals.filter((one) => merit(one) > merit(cell)).length;
+    return cell ? [{ board, measure, cell, place, of: rivals.length + 1, rival: rivals[0] }] : [];
+  });
+  const placed = sortedBy(rows.filter((row) => row.place && row.rival), (row) => (row.place - 1) / row.of);
+  const at = (row) => `${SCENARIOS.get(row.board.scenario).title} (No. ${row.place} of ${row.of})`;
+  const words = placed.length > 1 && `First on ${placed.filter((row) => row.place === 1).length} of ${placed.length} scenarios. ` +
+    (placed.at(-1).place > 1 ? `Strongest on ${at(placed[0])}, and weakest on ${at(placed.at(-1))}. ` : "");
+  const columns = [
+    scenarioColumn([]),
+    { head: "Place", rising: true, entry: ({ place, of }) => place && { value: place, text: `${place} of ${of}`, heat: of > 1 ? (of - place) / (of - 1) : null } },
+    { head: "Its score", entry: (row) => scoreEntry(row.board, row.cell, row.measure, true) },
+    { head: "Best other method", words: true, entry: ({ rival }) => rival && { text: label(rival.method), node: methodName(rival.method) } },
+    { head: "That one's score", entry: (row) => scoreEntry(row.board, row.rival, row.measure, true) },
+  ];
+  const marks = rows.flatMap(({ cell, rival }) => [...marksOf([cell, rival ?? cell]), rival && tagOf(rival.method)]);
+  return table({
+    title: `${label(method)} in ${chosen.words}`,
+    kind: "fits",
+    columns,
+    rows: unique([...placed, ...rows]),
+    tools: h("p.verdict", null, words, more),
+    legend: key(marks, `${listed(unique(rows.map((row) => row.measure.label)))}: mean ± standard deviation over seeds`),
+  });
+}
+
+/** Each parameter with the values that it had in these cells. */
+function setting(cells) {
+  const settings = unique(cells.map((cell) => cell.setting)).map((index) => JSON.parse(DATA.texts[index]));
+  const values = (name) => unique(settings.filter((one) => name in one).map((one) => JSON.stringify(one[name]))).join(" or ");
+  const names = unique(settings.flatMap(Object.keys));
+  if (!names.length) return h("p", null, "It has no parameters.");
+  return [
+    settings.length > 1 && h("p.faint", null, "Some values differ between these scenarios."),
+    h("ul.setting", null, names.map((name) => h("li", null, h("code", null, h("span.faint", null, `${name} = `), values(name))))),
+  ];
+}
