@@ -7,25 +7,24 @@ from typing import Any
 
 from bench.report.results.measures import Measure
 from bench.report.results.ratings import ANCHOR_RATING, Ratings
-from bench.report.tables.ratings import rating_caveats, rating_rows
+from bench.report.tables.ratings import best_first, rating_caveats
 
 
 def ratings_data(ratings: Ratings) -> dict[str, Any]:
     unit, leads, rows = Measure("", "", percent=ratings.in_percent), ratings.leads(ratings.base), []
-    for method in (row[3] for row in rating_rows([ratings])):
+    for method in best_first(ratings):
         own, mean = ratings.standings[method], ratings.mean(method)
-        if own.unfinished < own.runs:  # the caveats name the others
-            rows.append(
-                {
-                    "method": method,
-                    "rating": [_whole(ANCHOR_RATING + lead) for lead in leads.get(method, [math.nan] * 3)],
-                    "mean": "" if math.isnan(mean) else unit.text(mean),
-                    "seconds": None if math.isnan(own.seconds) else float(f"{own.seconds:.3g}"),
-                    "sets": own.data_sets,
-                    "unfinished": own.unfinished,
-                    "developed": own.developed,
-                }
-            )
+        rows.append(
+            {
+                "method": method,
+                "rating": [_whole(ANCHOR_RATING + lead) for lead in leads.get(method, [math.nan] * 3)],
+                "mean": "" if math.isnan(mean) else unit.text(mean),
+                "seconds": None if math.isnan(own.seconds) else float(f"{own.seconds:.3g}"),
+                "sets": own.data_sets,
+                "unfinished": own.unfinished,
+                "developed": own.developed,
+            }
+        )
     rated = [row["method"] for row in rows if row["rating"][0] is not None]
     return {
         "task": ratings.task,
