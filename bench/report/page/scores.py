@@ -15,7 +15,7 @@ from bench.records.store import Record
 from bench.report.results.boards import Board
 from bench.report.results.cells import Cell, Results, params_text
 from bench.report.results.measures import Measure
-from bench.report.tables.notes import LONGEST_REASON, board_notes, caveats
+from bench.report.tables.notes import LONGEST_REASON, board_notes, caveats, what_they_saw
 from bench.report.tables.table import CAPPED, DEVELOPED_HERE, FROM_GRID, GAP
 
 ROC_GRID = np.linspace(0, 1, 21) ** 2  # finer on the left, where a curve bends
@@ -75,6 +75,7 @@ class _Packer:
         setting = {k: v for k, v in records[0].config.get("method", {}).items() if k not in _SET_BY_THE_RUN}
         commands = joined_commands(self.commands[id(record)] for record in records)
         place = f"--scenario {where.scenario} --ratio {where.ratio} --method {where.method}"
+        published = {m.name: str(value) for m in self.measures if (value := cell.published(m.name))}
         processors = {str(record.hardware["cpu"]) for record in records if "cpu" in record.hardware}
         return {
             "method": where.method,
@@ -84,7 +85,8 @@ class _Packer:
             "seeds": self.text(" ".join(str(record.seed) for record in records)),
             "values": "|".join(_values(cell, measure) for measure in self.measures),
             "trouble": {str(r.seed): self.text(why) for r in records if (why := _trouble(r))},
-            "published": {m.name: str(value) for m in self.measures if (value := cell.published(m.name))},
+            "published": published,
+            "saw": [self.text(note) for name in published for note in what_they_saw([cell], name)][:1],
             "roc": _mean_roc(records),
             # With its place cut out, one text serves all the cells of a suite.
             "command": self.text(json.dumps("\n".join(commands).split(place))),

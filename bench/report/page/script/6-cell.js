@@ -24,7 +24,7 @@ function cellDetails(board, cell) {
     h("h2", { id: "cell-title" }, methodLink(cell.method), " on ", scenarioLink(board.scenario)),
     h("p.faint", null, where.filter(Boolean).join(", ")),
     measures.length > 0 && table({ title: `${label(cell.method)} on ${board.scenario}`, columns: columns.filter(Boolean), rows: measures, sorts: false, legend: key([...(cell.marks ?? "")]) }),
-    notesList([...troubles, ...board.notes.map((note) => DATA.texts[note]).filter((note) => cell.published && note.startsWith("Published"))]),
+    notesList([...troubles, ...(cell.saw ?? []).map((note) => DATA.texts[note])]),
     h("h3", null, "Repeat it"),
     command ? copyable(command) : h("p", null, "These runs were started from Python, so they have no command."),
     h("p.faint", null, DATA.texts[cell.cpu] && `Run on ${DATA.texts[cell.cpu]}. `, PROCESSORS),
