@@ -18,6 +18,9 @@ nav:
   - How-to guides:
       - your-graphs.md
       - targets.md
+      - audit.md
+      - team-report.md
+      - own-model.md
       - add-a-method.md
       - running.md
       - shifts.md

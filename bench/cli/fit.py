@@ -8,6 +8,7 @@ import graphde
 from bench import own_data
 from bench.cli import own_files as files
 from bench.cli import own_methods as methods
+from bench.cli import own_reports as reports
 from bench.own_data.folds import CALIBRATIONS
 from graphde.conformal.calibration import check_false_alarm
 
@@ -28,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="validate by five refits, or on a fifth that the model never sees (default: by the method)",
     )
+    reports.add_option(parser)
     methods.add_method_options(parser)
     files.add_file_options(parser)
 
@@ -35,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     check_false_alarm(args.false_alarm)
     files.check_output(args.out, args.file, *args.plugin)
+    reports.check(args, args.out)
     graphs, _ = files.read_training_file(files.source_of(args.file, args))
     name, model = methods.chosen_method(args, graphs)
     options = {name: getattr(args, name) for name in ("false_alarm", "seed", "calibration")}
@@ -43,4 +46,7 @@ def run(args: argparse.Namespace) -> int:
     graphde.save(model, args.out)
     for heading, figure in {"method": name, **figures, "saved to": args.out}.items():
         print(f"{heading:<23}{figure}".replace("\n", f"\n{'':23}"))
+    if page := reports.model_page(args, model, args.file, graphs=graphs):
+        reports.write(args, page)
+        graphde.save(model, args.out)  # now with the forest's predictions, for later pages
     return 0

@@ -10,6 +10,7 @@ from typing import Any
 import graphde
 from bench.cli import own_files as files
 from bench.cli import own_methods as methods
+from bench.cli import own_reports as reports
 from bench.execution.imports import uncollected
 from bench.own_data.scoring import COVERAGE, Scored, Scorer
 from graphde.io.readers.formats import estimated_length
@@ -51,19 +52,24 @@ def add_model_and_file(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a file from `graphde fit` or graphde.save")
     parser.add_argument("file", metavar="FILE", help=files.FILE_HELP)
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="worker processes (default: 1)")
+    reports.add_option(parser)
     methods.add_plugin_option(parser)
     files.add_file_options(parser, labels=False)
 
 
 def load_model(args: argparse.Namespace) -> Any:
+    reports.check(args, args.model)
     methods.load_plugins(args)
     with uncollected():
         return graphde.load(args.model)
 
 
-def with_progress(scorer: Scorer, source: Source, jobs: int, **options: Any) -> Iterator[Scored]:
+def with_progress(scorer: Scorer, source: Source, jobs: int, page: Any) -> Iterator[Scored]:
     with files.progress_bar("scoring", estimated_length(source), " graphs") as bar:
-        yield from scorer.stream(source, jobs, progress=bar.update, **options)
+        for scored in scorer.stream(source, jobs, graphs=bool(page), progress=bar.update):
+            if page:
+                page.add(scored)
+            yield scored
 
 
 @dataclass
@@ -89,10 +95,11 @@ def run(args: argparse.Namespace) -> int:
     scorer = Scorer(load_model(args), args.false_alarm, name=args.model, **options)
     source = files.source_of(args.file, args, keep=args.keep, keep_all=args.keep_all, **scorer.reading)
     printer, counts = files.RowPrinter(reasons=args.skip_invalid), Counts()
+    page = reports.model_page(args, scorer.model, args.model)
     if args.fdr:
         files.say("--fdr needs the whole file, so the rows wait in a temporary file until all are scored.")
     try:
-        for scored in with_progress(scorer, source, args.jobs):
+        for scored in with_progress(scorer, source, args.jobs, page):
             printer.print(scored.rows, scored.columns, late=scorer.late, kept=source.keep)
             counts.add(scored)
     except ValueError as error:
@@ -107,4 +114,5 @@ def run(args: argparse.Namespace) -> int:
     if unused := source.left_out():
         files.say(f"Not used: {unused}.")
     scorer.warn_of_drift(source)
+    reports.write(args, page, source, scorer)
     return 0

@@ -1,9 +1,10 @@
-"""The picture of an audit: the graphs with the lowest inlier probability."""
+"""The picture of an audit: the graphs that it doubts most."""
 
 from __future__ import annotations
 
 import math
 import warnings
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -24,16 +25,15 @@ MOST_NODES = 400
 def draw_suspects(graphs: Graphs, columns: dict[str, list[Any]], path: str | PathLike[str]) -> None:
     """Draw the graphs that the columns of `audit` doubt most, to a PNG, PDF or SVG file."""
     ids = getattr(graphs, "ids", range(1, len(graphs) + 1))
-    suspects = np.argsort(columns["inlier_probability"], kind="stable")[:SHOWN].tolist()
+    ranking = "wrong_probability" if "wrong_probability" in columns else "inlier_probability"
+    chances = np.array(columns[ranking], float)
+    suspects = np.argsort(chances * (-1 if ranking == "wrong_probability" else 1), kind="stable")[:SHOWN]
     across, down = min(ACROSS, len(suspects)), math.ceil(len(suspects) / ACROSS)
     figure = Figure(figsize=(3 * ACROSS, 2.9 * down + 0.4), layout="constrained")
     figure.suptitle(f"The {len(suspects)} most suspect of {len(graphs):,} graphs")
-    for place, index in enumerate(suspects, 1):
+    for place, index in enumerate(suspects.tolist(), 1):
         axes = figure.add_subplot(down, across, place)
-        caption = [
-            _short(ids[index], 34),
-            f"inlier probability {columns['inlier_probability'][index]:.2g}",
-        ]
+        caption = [_short(ids[index], 34), f"{ranking.replace('_', ' ')} {chances[index]:.2g}"]
         facts = [
             f"{word} {_short(columns[name][index], 12)}"
             for name, word in (
@@ -48,7 +48,7 @@ def draw_suspects(graphs: Graphs, columns: dict[str, list[Any]], path: str | Pat
         axes.spines[:].set_color("0.85")
         structure = None if graphs.smiles is None else graphs.smiles[index]
         if structure is None or graphs.node_counts[index] > MOST_NODES or not _draw_molecule(axes, structure):
-            _draw_graph(axes, graphs[index : index + 1])
+            draw_graph(axes, graphs[index : index + 1])
     with warnings.catch_warnings(), written_atomically(Path(path)) as file:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=130)
@@ -74,8 +74,11 @@ def _draw_molecule(axes: Any, structure: str) -> bool:
     return True
 
 
-def _draw_graph(axes: Any, graph: Graphs) -> None:
-    """Nodes are coloured by label. Of a large graph, only the nodes nearest its biggest hub are drawn."""
+def draw_graph(axes: Any, graph: Graphs, marks: Mapping[int, Any] | None = None) -> None:
+    """Nodes are coloured by label. Of a large graph, only the nodes nearest its biggest hub are drawn.
+
+    ``marks`` gives some nodes a halo of a colour.
+    """
     count = len(graph.x)
     nodes = list(range(count)) if count <= MOST_NODES else _near_hub(graph)
     edges = graph.edge_index
@@ -87,7 +90,10 @@ def _draw_graph(axes: Any, graph: Graphs) -> None:
     axes.add_collection(LineCollection(lines, colors="0.6", linewidths=0.6, zorder=1))
     labels = np.zeros(len(nodes), int) if graph.node_label is None else graph.node_label[nodes] % 10
     points = np.array([position[node] for node in nodes])
-    axes.scatter(*points.T, s=np.clip(900 / len(nodes), 4, 40), c=colormaps["tab10"](labels), linewidths=0)
+    size = np.clip(900 / len(nodes), 4, 40)
+    if marks:
+        axes.scatter(*points.T, s=5 * size, c=[marks.get(node, (0, 0, 0, 0)) for node in nodes], linewidths=0)
+    axes.scatter(*points.T, s=size, c=colormaps["tab10"](labels), linewidths=0)
     drawn = f"; {len(nodes)} nodes drawn" * (len(nodes) < count)
     axes.set_xlabel(f"{count:,} nodes, {graph.edge_counts[0]:,} edges{drawn}", fontsize=8)
 

@@ -73,6 +73,12 @@ def your_graphs(reader):
     assert scored == dict(zip(reader.names["new"].ids, reader.names["scores"], strict=True))
 
 
+def own_model(reader):
+    names = reader.names
+    assert names["covered"] == pytest.approx(0.9, abs=0.08) and names["flagged"].mean() < 0.12
+    assert names["audit"]["is_suspect"][0] == 1 and names["audit"].wrong_labels < 4
+
+
 def scenarios(reader):
     nodes, edges = map(float, reader.printed[0].split()[1:])
     page = (DOCS / "scenarios.md").read_text("utf-8")
@@ -95,7 +101,16 @@ def file_formats(_):
 
 CLAIMS = {
     f"{claim.__name__.replace('_', '-')}.md": claim
-    for claim in (tutorial, contributing, add_a_method, your_graphs, scenarios, shifts, file_formats)
+    for claim in (
+        tutorial,
+        contributing,
+        add_a_method,
+        your_graphs,
+        own_model,
+        scenarios,
+        shifts,
+        file_formats,
+    )
 }
 
 

@@ -309,7 +309,7 @@ def test_audit_draws_any_graph_and_any_id(command, tmp_path, monkeypatch):
         {"edges": [[i, i + 1] for i in range(n)], "num_nodes": n + 1, "id": "$\\x$<b>"} for n in (0, 3, 9)
     ]
     rows = command("audit", write(tmp_path / "a.jsonl", jsonl(paths)), *QUICK, "--plot", "a.svg").rows
-    assert [list(row) for row in rows] == [["id", "inlier_probability"]] * 3
+    assert [list(row) for row in rows] == [["id", "inlier_probability", "reason", "is_suspect"]] * 3
     picture = (tmp_path / "a.svg").read_text()
     assert "6 nodes drawn" in picture and "<b>" not in picture
 
