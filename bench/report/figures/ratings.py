@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -26,7 +27,7 @@ def ratings_figure(results: Results, tasks: Sequence[str], track: str) -> canvas
     caption = (
         f"Ratings in track {track}, with 95% intervals over data sets for the lead over the method at "
         f"{ANCHOR_RATING:,}. A lead of 400 points is odds of 10 to 1. "
-        "A hollow mark has fewer data sets than its panel."
+        "A hollow mark has fewer data sets than its panel, and one data set gives no interval."
     )
     if not panels:
         figure, grid = canvas.panels(1, 1, 1.2)
@@ -37,7 +38,7 @@ def ratings_figure(results: Results, tasks: Sequence[str], track: str) -> canvas
     heights = [_FRAME + _ROW * len(_rows(ratings)) for ratings in panels]
     size = canvas.PAGE if len(panels) > 1 else canvas.COLUMN, max(heights[0], sum(heights[1:]))
     figure = canvas.PaperFigure(figsize=size, layout="constrained")
-    mosaic = [[panels[0].task, other.task] for other in panels[1:]] or [[panels[0].task]]
+    mosaic: list[Any] = [[panels[0].task, other.task] for other in panels[1:]] or [[panels[0].task]]
     axes = figure.subplot_mosaic(mosaic, height_ratios=[len(_rows(other)) for other in panels[1:]] or None)
     for ratings in panels:
         _panel(axes[ratings.task], ratings)
