@@ -8,7 +8,14 @@ import numpy as np
 
 from graphde import Graphs
 from graphde.common import check_number, storable
-from graphde.features import HashedCounts, cycle_counts, morgan_counts, node_types, whole_columns, wl_counts
+from graphde.features import (
+    HashedCounts,
+    graph_summaries,
+    morgan_counts,
+    node_types,
+    whole_columns,
+    wl_counts,
+)
 
 MAX_RADIUS = 100
 _LARGEST = np.finfo(np.float32).max
@@ -50,24 +57,10 @@ class Descriptors:
         return wl_counts(graphs, self.radius, node_types(graphs, self.code_columns))
 
     def _table(self, graphs: Graphs, counts: HashedCounts) -> np.ndarray:
-        statistics, width = _statistics(graphs), len(self.vocabulary)
+        statistics, width = graph_summaries(graphs), len(self.vocabulary)
         table = np.zeros((len(graphs), width + statistics.shape[1]), np.float32)
         slots = np.searchsorted(self.vocabulary, counts.keys).clip(max=width - 1)
         known = self.vocabulary[slots] == counts.keys
         table[counts.graph_of_key[known], slots[known]] = counts.values[known]
         table[:, width:] = statistics.clip(-_LARGEST, _LARGEST)
         return table
-
-
-def _statistics(graphs: Graphs) -> np.ndarray:
-    """The node count, the edges beyond a tree's, and five summaries of each number that a node has."""
-    starts, nodes, degrees = graphs.node_ptr[:-1], graphs.node_counts, graphs.degrees
-    triangles, squares = cycle_counts(graphs).T
-    clustering = 2 * triangles / np.maximum(degrees * (degrees - 1), 1)
-    columns = [nodes, graphs.edge_counts - nodes + 1]
-    for column in (degrees, triangles, squares, clustering, *graphs.x.T):
-        values = column.astype(np.float64)
-        total, least, most = (fold.reduceat(values, starts) for fold in (np.add, np.minimum, np.maximum))
-        variance = np.add.reduceat((values - np.repeat(total / nodes, nodes)) ** 2, starts) / nodes
-        columns += [total, total / nodes, np.sqrt(variance), least, most]
-    return np.column_stack(columns)

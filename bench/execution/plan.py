@@ -168,7 +168,8 @@ class _Planner:
         left_open = {"device", *grid, *(["metric"] if takes_metric else [])}
         config = {k: plain(v) for k, v in estimator.get_params(deep=False).items() if k not in left_open}
         defaults = self.defaults(entry.definition)
-        backbone = config["backbone"] if isinstance(config.get("backbone"), str) else ""
+        has_backbone = isinstance(config.get("backbone"), str) and trains_a_network(estimator)
+        backbone = config["backbone"] if has_backbone else ""
         if backbone and str(own["backbone"]) in BACKBONES and entry.built_in:
             BACKBONES.get(backbone)
         named = dict.fromkeys([backbone, *map(str, grid.get("backbone", ()))])
@@ -271,6 +272,11 @@ def create(name: str, arguments: Table) -> Any:
         return create_method(name, **arguments)
     except (Exception, SystemExit) as error:
         raise ValueError(f"method {name!r} cannot be created: {type(error).__name__}: {error}") from error
+
+
+def trains_a_network(estimator: Any) -> bool:
+    """False for a method that has a backbone, but is set to do without."""
+    return getattr(estimator, "_trains_a_network", lambda: True)()
 
 
 def _shares(estimator: Any, other_graphs: bool) -> Any:

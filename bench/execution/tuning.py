@@ -16,7 +16,7 @@ from sklearn.model_selection import ParameterSampler
 
 from bench.evaluation.metrics import METRICS
 from bench.execution.api import Location, open_suite
-from bench.execution.plan import create, plan
+from bench.execution.plan import create, plan, trains_a_network
 from bench.records.identity import plain
 from bench.records.store import TRACKS, Record
 from bench.suites.loading import load_suite, name_list
@@ -66,7 +66,8 @@ def tune(
 
     def block(name: str, task: str, track: str, setting: dict[str, Any]) -> dict[str, Any]:
         where = {"scenarios": scenarios or PROTOCOL["tasks"][task], "ratios": ratio, "tracks": track}
-        return {**where, "methods": name, "backbones": PROTOCOL["backbone"], "variants": [setting]}
+        network = {"backbones": PROTOCOL["backbone"]} if trains_a_network(create(name, {})) else {}
+        return {**where, **network, "methods": name, "variants": [setting]}
 
     def suite(blocks: Iterable[dict[str, Any]]) -> dict[str, Any]:
         return {"seeds": 1, "scenarios": PROTOCOL["scenarios"], "runs": list(blocks)}

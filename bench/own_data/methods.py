@@ -18,7 +18,7 @@ DEFAULTS = tomllib.loads(files(__package__).joinpath("defaults.toml").read_text(
 
 
 def default_model(method: str | None = None, graphs: Graphs | None = None, /, **settings: Any) -> Any:
-    """An unfitted method as the commands make it: by default ``graphde-x``, on the backbone ``gine``.
+    """An unfitted method as the commands make it: by default ``graphde-x``. A network is ``gine``.
 
     If one of ``graphs`` is too large for that backbone, the method keeps its own.
     """
@@ -41,8 +41,9 @@ def network_settings(name: str, settings: Mapping[str, Any], *sets: Graphs | Non
     from graphde.nn.encodings import MAX_WALK_WORK
 
     network, entry, own = DEFAULTS["network"], METHODS.get(name), create_method(name).get_params(deep=False)
+    chosen = create_method(name, **{key: value for key, value in settings.items() if key in own})
     if (
-        not issubclass(entry.definition, TrainingParameters)
+        not (isinstance(chosen, TrainingParameters) and chosen._trains_a_network())
         or own.get("backbone") != TrainingParameters.backbone  # A plug-in may name its own.
         or {**network, **entry.preset, **settings}["backbone"] != network["backbone"]
         or any((graphs.node_counts * graphs.edge_counts).max() > MAX_WALK_WORK for graphs in sets if graphs)

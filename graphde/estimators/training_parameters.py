@@ -62,6 +62,10 @@ class TrainingParameters(Supervised):
         "dropout": [None, 0.2],
     }
 
+    def _trains_a_network(self) -> bool:
+        """False if, as it is set, these parameters have no effect."""
+        return True
+
     def _check_parameters(self) -> None:
         BACKBONES.get(self.backbone)
         check_choice("pool", self.pool, POOLS)

@@ -21,6 +21,11 @@ class HashedCounts:
     keys: np.ndarray
     values: np.ndarray
 
+    def __post_init__(self) -> None:
+        # The compiled loop checks no bounds, and these arrays may come from a damaged file.
+        if not (0 <= self.ptr.min() <= self.ptr.max() <= len(self.keys) == len(self.values)):
+            raise ValueError("the arrays of hashed counts do not agree")
+
     @staticmethod
     def of_nodes(node_ptr: np.ndarray, keys: np.ndarray) -> HashedCounts:
         """Count each graph's keys, given as one row of uint64 a node."""
@@ -74,12 +79,23 @@ class CountIndex:
 
     def products(self, counts: HashedCounts) -> np.ndarray:
         """Dot products, histograms by reference histograms."""
-        place = np.searchsorted(self.keys, counts.keys).clip(max=len(self.keys) - 1)
-        starts = self.ptr[place]
-        stops = np.where(self.keys[place] == counts.keys, self.ptr[place + 1], starts)
+        starts, stops = self._entries(counts.keys)
         result = np.zeros((len(counts.ptr) - 1, len(self.squared_norms)))
         _add_products(result, counts.ptr, counts.values, starts, stops, self.graph, self.values)
         return result
+
+    def holders(self, keys: np.ndarray, among: np.ndarray) -> np.ndarray:
+        """For each key, how many of the references in the mask ``among`` have it."""
+        starts, stops = self._entries(keys)
+        if among.all():
+            return stops - starts
+        before = offsets(among[self.graph])
+        return before[stops] - before[starts]
+
+    def _entries(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        place = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        starts = self.ptr[place]
+        return starts, np.where(self.keys[place] == keys, self.ptr[place + 1], starts)
 
     def cosines(self, counts: HashedCounts) -> np.ndarray:
         """Histograms by reference histograms. A key that no reference has still counts in the norm."""

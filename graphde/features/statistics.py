@@ -3,6 +3,7 @@
 import numpy as np
 
 from graphde.data.graphs import Graphs
+from graphde.features.cycles import cycle_counts
 
 
 def graph_statistics(graphs: Graphs) -> np.ndarray:
@@ -14,6 +15,23 @@ def graph_statistics(graphs: Graphs) -> np.ndarray:
         mean = np.add.reduceat(values, starts) / counts
         variance = np.add.reduceat((values - np.repeat(mean, counts)) ** 2, starts) / counts
         columns += [mean, np.sqrt(variance)]
+    return np.column_stack(columns)
+
+
+def graph_summaries(graphs: Graphs, *, features: bool = True) -> np.ndarray:
+    """The node count, the edges beyond a tree's, and five summaries of each number that a node has.
+
+    Those are its degree, triangles, squares and clustering coefficient, and then perhaps its ``features``.
+    """
+    starts, nodes, degrees = graphs.node_ptr[:-1], graphs.node_counts, graphs.degrees
+    triangles, squares = cycle_counts(graphs).T
+    clustering = 2 * triangles / np.maximum(degrees * (degrees - 1), 1)
+    columns = [nodes, graphs.edge_counts - nodes + 1]
+    for column in (degrees, triangles, squares, clustering, *(graphs.x.T if features else ())):
+        values = column.astype(np.float64)
+        total, least, most = (fold.reduceat(values, starts) for fold in (np.add, np.minimum, np.maximum))
+        variance = np.add.reduceat((values - np.repeat(total / nodes, nodes)) ** 2, starts) / nodes
+        columns += [total, total / nodes, np.sqrt(variance), least, most]
     return np.column_stack(columns)
 
 

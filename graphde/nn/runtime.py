@@ -58,6 +58,21 @@ def one_thread() -> Iterator[None]:
         settle(threads, was_flushing)
 
 
+@contextmanager
+def blas_threads_apart() -> Iterator[None]:
+    """For work without torch: BLAS gets one thread, and those that it was allowed go to `side_by_side`."""
+    import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be limited too)
+
+    blas = ThreadpoolController().select(user_api="blas")
+    threads = min((library["num_threads"] for library in blas.info()), default=1)
+    with blas.limit(limits=1), ThreadPoolExecutor(threads) as pool:
+        token = _spare_threads.set(pool if threads > 1 else _spare_threads.get())
+        try:
+            yield
+        finally:
+            _spare_threads.reset(token)
+
+
 def side_by_side(works: Iterable[Callable[[], Any]]) -> list[Any]:
     """The results of independent works. How work is divided must not depend on the number of threads."""
     pool = _spare_threads.get()

@@ -34,7 +34,8 @@ def training(count=24, **options):
 
 def brief(name):
     model = create_method(name)
-    return model.set_params(max_epochs=1) if "max_epochs" in model.get_params() else model
+    short = {"max_epochs": 1, "predictor": "kernel"}
+    return model.set_params(**{key: value for key, value in short.items() if key in model.get_params()})
 
 
 def calls(model):

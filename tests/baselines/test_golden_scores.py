@@ -20,6 +20,7 @@ HOW = "python -m tests.baselines.test_golden_scores"
 # Few steps keep the rounding of different processors far below the tolerance. So does a small OCGIN: at
 # full size, batch normalisation of nearly dead units magnifies rounding within two steps.
 SHORT = {"max_epochs": 2, "warmup_epochs": 1, "select_from": 1, "layers": 2, "hidden": 16}
+SHORT |= {"predictor": "kernel"}
 
 
 def outputs(name):
@@ -37,7 +38,7 @@ def outputs(name):
         model.fit(train, validation=validation)
         if hasattr(model, "ood_score"):
             result[f"{kind} ood_score"] = model.ood_score(test)
-        if name in FOR_BATCHES:
+        if name in (*FOR_BATCHES, "graphde-x"):
             result[f"{kind} batch_ood_score"] = model.batch_ood_score(test)
         if hasattr(model, "predict_proba"):
             result[f"{kind} predict_proba"] = model.predict_proba(test)[:, 0]

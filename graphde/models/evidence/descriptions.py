@@ -1,9 +1,10 @@
-"""Six descriptions of a graph. None is trained, and none depends on node order or on other graphs."""
+"""Seven descriptions of a graph. None is trained, and none depends on node order or on other graphs."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,10 +13,11 @@ from graphde.common.storable import storable
 from graphde.data.chunks import chunks
 from graphde.data.graphs import Graphs, offsets
 from graphde.features.hashed_counts import HashedCounts
-from graphde.features.statistics import centre_and_scale, graph_statistics
+from graphde.features.statistics import centre_and_scale, graph_statistics, graph_summaries
 from graphde.features.wl import node_types, wl_counts
 
 Description = np.ndarray | HashedCounts  # one row a graph, compared by Euclidean distance
+Described = dict[str, Description]
 
 ROUNDS = 3
 FREQUENCIES = 256  # each gives a cosine and a sine
@@ -37,6 +39,7 @@ class Describer:
     node_centre: np.ndarray
     node_scale: np.ndarray
     frequencies: np.ndarray
+    cycle_scales: tuple[np.ndarray, np.ndarray] | None = None  # models of revision 1 have none
 
     @staticmethod
     def fit(graphs: Graphs, rng: np.random.Generator) -> Describer:
@@ -50,13 +53,14 @@ class Describer:
         spread = np.sqrt(inputs.var(axis=0).sum()) or 1.0
         frequencies = rng.standard_normal((inputs.shape[1], FREQUENCIES)) / (BANDWIDTH * spread)
         scales = centre_and_scale(graph_statistics(graphs))
-        return Describer(*scales, np.flatnonzero(is_code), varied, centre, scale, frequencies)
+        of_cycles = centre_and_scale(np.arcsinh(graph_summaries(graphs, features=False)))
+        return Describer(*scales, np.flatnonzero(is_code), varied, centre, scale, frequencies, of_cycles)
 
-    def describe(self, graphs: Graphs) -> dict[str, Description]:
+    def describe(self, graphs: Graphs) -> Described:
         root_sizes = np.sqrt(graphs.node_counts)[:, None]
         subtrees = _roots(wl_counts(graphs, ROUNDS))
         lengths = np.sqrt(subtrees.squared_norms)
-        return {
+        described: Described = {
             "size": root_sizes,
             "statistics": (graph_statistics(graphs) - self.statistics_centre) / self.statistics_scale,
             "subtrees": subtrees,
@@ -64,8 +68,13 @@ class Describer:
             "node_types": _roots(wl_counts(graphs, 1, node_types(graphs, self.code_columns))),
             "node_features": self._mean_waves(graphs) * root_sizes,
         }
+        if self.cycle_scales:
+            # These span many orders of magnitude, and arcsinh is a logarithm that passes through 0.
+            (centre, scale), summaries = self.cycle_scales, graph_summaries(graphs, features=False)
+            described["cycles"] = np.arcsinh((np.arcsinh(summaries) - centre) / scale)
+        return described
 
-    def in_chunks(self, graphs: Graphs) -> Iterator[dict[str, Description]]:
+    def in_chunks(self, graphs: Graphs) -> Iterator[Described]:
         """The descriptions of consecutive graphs, in bounded memory."""
         for part in chunks(5000 + 8 * graphs.node_counts + graphs.edge_counts, _CHUNK_ENTRIES):
             yield self.describe(graphs[part])
@@ -84,8 +93,27 @@ class Describer:
         return means / (graphs.node_counts[:, None] * np.sqrt(FREQUENCIES))
 
 
-def rows_of(description: Description, chosen: np.ndarray) -> Description:
-    """The rows of these graphs."""
+def count_of(described: Described) -> int:
+    return len(np.asarray(described["size"]))
+
+
+def select(described: Described, chosen: np.ndarray) -> Described:
+    """The descriptions of the graphs at these places."""
+    return {kind: _rows(description, chosen) for kind, description in described.items()}
+
+
+def joined(first: Described, second: Described) -> Described:
+    return {kind: _joined(first[kind], second[kind]) for kind in first}
+
+
+def _joined(first: Any, second: Any) -> Description:
+    if isinstance(first, np.ndarray):
+        return np.vstack([first, second])
+    ptr = np.r_[first.ptr, first.ptr[-1] + second.ptr[1:]]
+    return HashedCounts(ptr, np.r_[first.keys, second.keys], np.r_[first.values, second.values])
+
+
+def _rows(description: Description, chosen: np.ndarray) -> Description:
     if isinstance(description, np.ndarray):
         return description[chosen]
     starts = description.ptr[chosen]

@@ -1,131 +1,191 @@
-"""A second opinion on labels: ridge regressions whose leave-one-out predictions have a closed form.
-
-A network that has memorised a label vouches for it. These predictions never saw the label that they judge.
-"""
+"""The predictor: one Gaussian process for each task, on a kernel that all tasks share."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax, logsumexp
 
 from graphde.common.storable import storable
-from graphde.models.evidence.descriptions import Description
-from graphde.models.evidence.references import References
+from graphde.data.targets import Target
+from graphde.models.evidence.calibration import LabelCalibration, log_odds_against
+from graphde.models.evidence.kernels import learn_weights, solve
+from graphde.models.evidence.mixture import fit_mixture
+from graphde.models.evidence.pool import Comparison, Pool
+from graphde.nn.runtime import side_by_side
 
-SUBTREE_RIDGE = 1.0  # the kernel's diagonal is 1
-RIDGES = (0.01, 0.1, 1.0, 10.0)  # times the mean eigenvalue
-MOST_STATISTICS = 2048
-MOST_WRONG = 0.45
-_PENALTY = 0.01  # keeps the calibration finite where the classes are separable
-
-
-@storable("ridge")
-@dataclass(frozen=True, eq=False)
-class Ridge:
-    centre: np.ndarray
-    weights: np.ndarray
-
-    @staticmethod
-    def fit(rows: np.ndarray, wanted: np.ndarray) -> tuple[Ridge, np.ndarray]:
-        """With the penalty whose leave-one-out predictions are best, and those."""
-        centre = rows.mean(axis=0)
-        rows = rows - centre
-        variances, directions = np.linalg.eigh(rows.T @ rows)
-        rows = rows @ directions
-        squares, correlations, fits = rows**2, rows.T @ wanted, []
-        for ridge in RIDGES:
-            inverse = 1 / (variances + ridge * variances.mean() + 1e-6)
-            weights, leverage = inverse[:, None] * correlations, (squares @ inverse)[:, None]
-            fits.append((weights, (rows @ weights - leverage * wanted) / (1 - leverage)))
-        weights, left_out = min(fits, key=lambda fit: np.square(fit[1] - wanted).sum())
-        return Ridge(centre, directions @ weights), left_out
+FEWEST_WRONG = 0.02  # below this share of wrong numbers, solving again would change nothing
+_TOUCHING = 0.01  # a kernel this near to 1 counts as a copy
 
 
-@storable("label-model")
+class Labels(NamedTuple):
+    """Graphs' encoded targets, with a column for each task, and whether someone has checked them."""
+
+    encoded: np.ndarray
+    is_clean: np.ndarray
+
+    def at(self, rows: np.ndarray) -> Labels:
+        return Labels(self.encoded[rows], self.is_clean[rows])
+
+
+@storable("process-label-model")
 @dataclass(frozen=True, eq=False)
 class LabelModel:
-    """Regressions from subtree shares, node features and statistics to centred one-hot classes."""
+    """Regressions to one-hot classes or standardised numbers. The tables have a row for each of the pool.
 
-    subtrees: References
-    subtree_weights: np.ndarray
-    ridges: list[Ridge]
+    ``errors`` are the squared leave-one-out errors, and 0 where a task is not ``known``.
+    """
+
+    target: Target
+    weights: np.ndarray
+    centre: np.ndarray
+    coefficients: np.ndarray
+    known: np.ndarray
+    errors: np.ndarray
+    spread_units: np.ndarray
+    calibrations: list[LabelCalibration]
 
     @staticmethod
     def fit(
-        described: dict[str, Description], targets: np.ndarray, classes: int
+        target: Target,
+        labels: Labels,
+        pool: Pool,
+        sample: tuple[np.ndarray, np.ndarray],
+        *,
+        clean_weight: float,
+        reweigh: bool,
     ) -> tuple[LabelModel, np.ndarray]:
-        """Also the leave-one-out :meth:`estimates` on these graphs."""
-        import torch
+        """Before :meth:`calibrated`, with the pool's leave-one-out estimates.
 
-        wanted = np.eye(classes)[targets]
-        wanted -= wanted.mean(axis=0)
-        subtrees = References.of(described["subtree_shares"])
-        kernel = torch.from_numpy(subtrees.products(described["subtree_shares"])).float()
-        kernel.diagonal().add_(SUBTREE_RIDGE)
-        inverse = torch.cholesky_inverse(torch.linalg.cholesky(kernel)).numpy()
-        weights = (inverse @ wanted.astype(np.float32)).astype(np.float64)
-        ridges, left_out = zip(*(Ridge.fit(rows, wanted) for rows in _dense_inputs(described)), strict=True)
-        estimates = np.stack([wanted - weights / inverse.diagonal()[:, None], *left_out], axis=2)
-        return LabelModel(subtrees, weights, list(ridges)), estimates
+        ``sample`` holds a few rows of the pool and their kernels, from which the weights are learned.
+        """
+        known, noisiness = target.known(labels.encoded), np.where(labels.is_clean, 1 / clean_weight, 1)
+        wanted, (rows, kernels) = _wanted(target, labels.encoded), sample
 
-    def estimates(self, described: dict[str, Description]) -> np.ndarray:
-        """Graphs by classes by regressions."""
-        by_subtrees = self.subtrees.products(described["subtree_shares"]) @ self.subtree_weights
-        pairs = zip(self.ridges, _dense_inputs(described), strict=True)
-        return np.stack([by_subtrees, *((rows - fit.centre) @ fit.weights for fit, rows in pairs)], axis=2)
+        def learned(task: int) -> tuple[np.ndarray, float]:
+            own = known[rows, task]
+            values = wanted[rows[own], target.columns[task]]
+            return learn_weights(_among(kernels, own), values)
+
+        tasks = range(len(target.columns))
+        weights, noises = zip(*side_by_side(partial(learned, task) for task in tasks), strict=True)
+        kernel = pool.own_kernel(shared := np.mean(weights, axis=0))
+        centre, coefficients, estimates = (
+            np.zeros(target.outputs),
+            np.zeros_like(wanted),
+            np.zeros_like(wanted),
+        )
+
+        def regress(task: int) -> None:
+            own, columns = known[:, task], target.columns[task]
+            if not own.any():
+                return
+            centre[columns] = wanted[own, columns].mean(axis=0)
+            values, noise = wanted[own, columns] - centre[columns], noises[task] * noisiness[own]
+            solution = solve(_among(kernel, own), values, noise)
+            if (
+                reweigh
+                and target.classes is None
+                and (trust := _trust(values, solution.left_out)) is not None
+            ):
+                solution = solve(_among(kernel, own), values, noise / trust)
+            coefficients[own, columns] = solution.coefficients
+            estimates[~own, columns] = kernel[~own] @ coefficients[:, columns]
+            estimates[own, columns] = solution.left_out
+
+        side_by_side(partial(regress, task) for task in tasks)
+        estimates += centre
+        errors = _squared_errors(target, wanted, estimates) * known
+        units = np.ones(len(tasks))
+        return LabelModel(target, shared, centre, coefficients, known * 1.0, errors, units, []), estimates
+
+    def calibrated(self, labels: Labels, estimates: np.ndarray, spread: np.ndarray) -> LabelModel:
+        """With the scale of its spread and of its logits, from what it gave graphs that it had not seen."""
+        target, known = self.target, self.target.known(labels.encoded)
+        errors = _squared_errors(target, _wanted(target, labels.encoded), estimates)
+        units = np.sqrt((errors / spread**2 * known).sum(axis=0) / known.sum(axis=0)).clip(min=1e-6)
+        calibrations = [
+            LabelCalibration.fit(estimates[own, columns, None], given[own], labels.is_clean[own])
+            for columns, own, given in zip(target.columns, known.T, labels.encoded.T, strict=True)
+            if target.classes is not None
+        ]
+        return replace(self, spread_units=units, calibrations=calibrations)
+
+    def read(self, comparison: Comparison) -> tuple[np.ndarray, np.ndarray]:
+        """The estimates, and each task's spread: large far from the pool, and near its large errors."""
+        kernel = comparison.kernel(self.weights)
+        estimates = kernel @ self.coefficients + self.centre
+        closeness = np.subtract(1 + _TOUCHING, kernel, out=kernel)
+        for step in (np.reciprocal, np.square, np.square):
+            step(closeness, out=closeness)
+        inside = np.flatnonzero(comparison.own >= 0)
+        closeness[inside, comparison.own[inside]] = 0
+        support = closeness @ self.known + 1
+        usual = self.errors.sum(axis=0) / self.known.sum(axis=0).clip(min=1) + 1e-12
+        # The first factor is a soft minimum of the distances in the kernel's space.
+        spread = support**-0.125 * (closeness @ self.errors / support + 0.1 * usual) ** 0.25
+        return estimates, spread * self.spread_units
+
+    def layer(self) -> tuple[np.ndarray, np.ndarray]:
+        """The scale and the bias that turn each estimate into a logit. Numbers stay as they are."""
+        if self.target.classes is None:
+            return np.ones(self.target.outputs), np.zeros(self.target.outputs)
+        scales = [np.full(len(each.biases), each.weights[0]) for each in self.calibrations]
+        return np.concatenate(scales), np.concatenate([each.biases for each in self.calibrations])
+
+    def logits(self, estimates: np.ndarray) -> np.ndarray:
+        scale, bias = self.layer()
+        return estimates * scale + bias
+
+    def against(self, encoded: np.ndarray, estimates: np.ndarray) -> np.ndarray:
+        """Each graph's log likelihood ratio of "one of its labels is wrong" to "all are right"."""
+        known, ratios = self.target.known(encoded), np.zeros(encoded.shape)
+        for task, (own, columns) in enumerate(zip(known.T, self.target.columns, strict=True)):
+            given, guess = encoded[own, task], estimates[own, columns]
+            if self.target.classes is None:
+                ratios[own, task] = np.exp(_against_numbers(given, guess[:, 0]))
+            elif guess.shape[1] > 1:
+                odds = log_odds_against(self.calibrations[task](guess[:, :, None]), given)
+                ratios[own, task] = np.exp(odds.clip(-50, 50)) / (guess.shape[1] - 1)
+        return np.log(ratios.sum(axis=1) / known.sum(axis=1).clip(min=1) + 1e-30)
 
 
-@storable("label-calibration")
-@dataclass(frozen=True, eq=False)
-class LabelCalibration:
-    """Turns estimates into log probabilities of the true class: a weight a regression, and a bias a class."""
-
-    weights: np.ndarray
-    biases: np.ndarray
-
-    @staticmethod
-    def fit(estimates: np.ndarray, targets: np.ndarray, is_clean: np.ndarray) -> LabelCalibration:
-        """By maximum likelihood, where one unknown share of the labels that are not clean is wrong."""
-        count, classes, regressions = estimates.shape
-        given = np.eye(classes)[targets]
-
-        def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
-            weights, biases, share = values[:regressions], values[regressions:-1], values[-1] * ~is_clean
-            p = np.exp(LabelCalibration(weights, biases)(estimates))
-            right = p[np.arange(count), targets]
-            wrong = (1 - right) / (classes - 1)
-            likelihood = (1 - share) * right + share * wrong + 1e-12
-            slope = (1 - share * classes / (classes - 1)) * right / likelihood
-            by_logit = slope[:, None] * (given - p)
-            by_share = ((wrong - right) / likelihood)[~is_clean].sum()
-            gradient = np.r_[np.einsum("gc,gcr->r", by_logit, estimates), by_logit.sum(axis=0), by_share]
-            penalised = np.r_[values[:-1], 0]
-            value = _PENALTY * penalised @ penalised / 2 - np.log(likelihood).sum()
-            return value / count, (_PENALTY * penalised - gradient) / count
-
-        bounds = [(0, None)] * regressions + [(None, None)] * classes + [(0, MOST_WRONG)]
-        start = np.r_[np.full(regressions, 2.0), np.log(given.mean(axis=0) + 1e-3), 0.05]
-        found = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-10).x
-        return LabelCalibration(found[:regressions], found[regressions:-1])
-
-    def __call__(self, estimates: np.ndarray) -> np.ndarray:
-        return log_softmax(estimates @ self.weights + self.biases, axis=1)
-
-    def doubt(self, estimates: np.ndarray) -> np.ndarray:
-        """The negated top logit: high where no class claims the graph."""
-        return -(estimates @ self.weights + self.biases).max(axis=1)
+def _wanted(target: Target, encoded: np.ndarray) -> np.ndarray:
+    if target.classes is None:
+        return np.nan_to_num(encoded)
+    pairs = zip(target.classes, encoded.T, strict=True)
+    return np.hstack([given[:, None] == np.arange(len(classes)) for classes, given in pairs]).astype(float)
 
 
-def log_odds_against(log_probabilities: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """``log((1 - p) / p)`` for each graph's chosen class."""
-    is_chosen = np.arange(log_probabilities.shape[1]) == chosen[:, None]
-    return logsumexp(np.where(is_chosen, -np.inf, log_probabilities), axis=1) - log_probabilities[is_chosen]
+def _squared_errors(target: Target, wanted: np.ndarray, estimates: np.ndarray) -> np.ndarray:
+    return np.add.reduceat((wanted - estimates) ** 2, [task.start for task in target.columns], axis=1)
 
 
-def _dense_inputs(described: dict[str, Description]) -> list[np.ndarray]:
-    # Clipped, so that no graph far from all others gets a confident opinion.
-    statistics = np.asarray(described["statistics"])[:, :MOST_STATISTICS].clip(-4, 4)
-    return [np.asarray(described["node_features"]) / np.asarray(described["size"]), statistics]
+def _among(kernel: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return kernel if rows.all() else kernel.compress(rows, axis=-2).compress(rows, axis=-1)
+
+
+def _against_numbers(given: np.ndarray, guess: np.ndarray) -> np.ndarray:
+    """A right value lies near its guess, and a wrong one anywhere among the task's values.
+
+    Both follow Student's t with 4 degrees of freedom, since honest errors have heavy tails too.
+    """
+
+    def log_density(deviations: np.ndarray) -> np.ndarray:
+        scale = max(np.median(np.abs(deviations)) / 0.741, 0.01)  # that is t's median absolute value
+        return -2.5 * np.log1p((deviations / scale) ** 2 / 4) - np.log(scale)
+
+    return log_density(given - np.median(given)) - log_density(given - guess)
+
+
+def _trust(values: np.ndarray, left_out: np.ndarray) -> np.ndarray | None:
+    """What to divide each number's noise by, or None if hardly any seems wrong."""
+    ratios = _against_numbers(values[:, 0], left_out[:, 0])
+    shares, posterior = fit_mixture(np.empty((len(values), 0)), ratios[:, None])
+    if shares[1] < FEWEST_WRONG:
+        return None
+    right, errors = posterior[:, 0].clip(min=0.01), (values - left_out)[:, 0] ** 2 + 1e-12
+    # The wrong values had inflated the noise of all.
+    return right * np.clip(errors.mean() / np.average(errors, weights=right), 1, 10)

@@ -2,37 +2,87 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from graphde.common.storable import storable
 from graphde.data.graphs import Graphs
 from graphde.models.evidence.descriptions import Describer
-from graphde.models.evidence.label_model import LabelCalibration, LabelModel
-from graphde.models.evidence.references import References
+from graphde.models.evidence.label_model import LabelModel
+from graphde.models.evidence.pool import RARITY, Comparison, Pool
+from graphde.models.evidence.shift import Shift
 from graphde.models.evidence.tails import Tail
 
-DOUBT = "class_doubt"
-KINDS = ("size", "statistics", "subtrees", "subtree_shares", "node_types", "node_features", DOUBT)
+DOUBT, SHIFT, COUNTER_SHIFT = "class_doubt", "shift", "counter_shift"
+# Each kind's weight in the OOD score, before the training outliers have their say.
+KINDS = {
+    "size": 1,
+    "statistics": 1,
+    "subtrees": 12,
+    "subtree_shares": 1,
+    "node_types": 12,
+    "node_features": 4,
+    DOUBT: 1,
+    "cycles": 1,
+    RARITY: 8,
+    SHIFT: 1,
+    COUNTER_SHIFT: 1,
+}
+LEARNED = (DOUBT, SHIFT, COUNTER_SHIFT)
+ESTIMATES, SPREAD = "estimates", "spread"
+
+Reading = dict[str, np.ndarray]  # by graph: the novelties, the shift, and the label model's two outputs
+
+# Scores, predictions and their spread are asked for in turn, and all come from one comparison.
+_last_reading: WeakKeyDictionary[Evidence, tuple[str, Reading]] = WeakKeyDictionary()
 
 
-@storable("evidence")
+@storable("pooled-evidence")
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Without classes there is no label model, and no tail for its doubt."""
+    """The graphs in the mask ``references`` are those of the pool that novelty is measured against."""
 
     describer: Describer
-    references: dict[str, References]
+    pool: Pool
+    references: np.ndarray
     label_model: LabelModel | None
-    calibration: LabelCalibration | None
+    shift: Shift | None
     tails: dict[str, Tail]
 
+    def read(self, graphs: Graphs) -> Reading:
+        digest, reading = _last_reading.get(self, ("", {}))
+        if digest != graphs.digest:
+            reading = stacked(
+                part
+                for described in self.describer.in_chunks(graphs)
+                for part in self.pool.compare(described, lambda c: self.measure(c, list(self.tails)))
+            )
+            _last_reading[self] = graphs.digest, reading
+        return reading
+
+    def measure(self, comparison: Comparison, kinds: Sequence[str]) -> Reading:
+        reading = comparison.novelty([kind for kind in kinds if kind not in LEARNED], self.references)
+        if self.label_model:
+            reading[ESTIMATES], reading[SPREAD] = self.label_model.read(comparison)
+        if self.shift:
+            reading[SHIFT] = self.shift.read(comparison)
+        return reading
+
+    def value(self, reading: Reading, kind: str) -> np.ndarray:
+        if kind == DOUBT and self.label_model:
+            return -self.label_model.logits(reading[ESTIMATES]).max(axis=1)
+        return -reading[SHIFT] if kind == COUNTER_SHIFT else reading[kind]
+
+    def scaled(self, reading: Reading) -> dict[str, np.ndarray]:
+        return {kind: tail(self.value(reading, kind)) for kind, tail in self.tails.items()}
+
     def z_scores(self, graphs: Graphs) -> dict[str, np.ndarray]:
-        parts = []
-        for described in self.describer.in_chunks(graphs):
-            part = {kind: known.distances(described[kind]).near for kind, known in self.references.items()}
-            if self.label_model and self.calibration and DOUBT in self.tails:
-                part[DOUBT] = self.calibration.doubt(self.label_model.estimates(described))
-            parts.append(part)
-        return {kind: tail(np.concatenate([p[kind] for p in parts])) for kind, tail in self.tails.items()}
+        return self.scaled(self.read(graphs))
+
+
+def stacked(parts: Iterable[Reading]) -> Reading:
+    listed = list(parts)
+    return {name: np.concatenate([part[name] for part in listed]) for name in listed[0]}

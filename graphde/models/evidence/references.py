@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
+from graphde.common.compiling import compiled
 from graphde.common.storable import storable
 from graphde.features.hashed_counts import CountIndex
-from graphde.models.evidence.descriptions import Description, rows_of
+from graphde.models.evidence.descriptions import Description
 
 NEIGHBOURS = 32
-_CHUNK_ENTRIES = 1 << 19
-
-
-class Distances(NamedTuple):
-    near: np.ndarray  # to the nearest references, the k-th weighted by 1 / k^2
-    broad: np.ndarray  # the root mean square over all references, which a cluster of outliers cannot shrink
 
 
 @storable("references")
@@ -36,29 +31,60 @@ class References:
         assert not isinstance(description, np.ndarray)
         return self.rows.products(description)
 
-    def distances(self, description: Description, own: np.ndarray | None = None) -> Distances:
-        """``own`` is each graph's place among the references, which is left out, or -1."""
-        squares, reference_squares = _squared_norms(description), _squared_norms(self.rows)
-        own = np.full(len(squares), -1) if own is None or len(reference_squares) == 1 else own
-        count = max(1, min(NEIGHBOURS, len(reference_squares) - 1))
-        weights = 1 / np.arange(1, count + 1) ** 2
-        near, broad = np.empty((2, len(squares)))
-        step = max(1, _CHUNK_ENTRIES // len(reference_squares))
-        for start in range(0, len(squares), step):
-            part = np.arange(start, min(start + step, len(squares)))
-            # Half the squared distance, less the graph's own share, which does not change the order.
-            halves = self.products(rows_of(description, part))
-            np.subtract(reference_squares / 2, halves, out=halves)
-            broad[part] = squares[part] + 2 * halves.mean(axis=1)
-            inside = np.flatnonzero(own[part] >= 0)
-            halves[inside, own[part][inside]] = np.inf
-            halves.partition(count - 1, axis=1)
-            nearest = squares[part, None] + 2 * np.sort(halves[:, :count], axis=1)
-            # Rounding leaves a trace where a graph equals a reference, and the root would magnify it.
-            nearest[nearest < 1e-10 * (1 + squares[part, None])] = 0
-            near[part] = np.sqrt(nearest) @ weights / weights.sum()
-        return Distances(near, np.sqrt(np.where(broad < 1e-10 * (1 + squares), 0, broad)))
+    def squared_distances(self, description: Description) -> np.ndarray:
+        """Graphs by references."""
+        products = self.products(description)
+        if products.shape[1] != len(self._squares):  # the compiled loop checks no bounds
+            raise ValueError("the arrays of the references do not agree")
+        _to_squared_distances(products, _squared_norms(description), self._squares)
+        return products
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return _squared_norms(self.rows)
+
+
+def nearness(
+    squared: np.ndarray, among: np.ndarray | None = None, own: np.ndarray | None = None
+) -> np.ndarray:
+    """The mean distance to the nearest references in the mask ``among``, the k-th weighted by 1 / k^2.
+
+    ``own`` is each graph's place among the references, which is left out unless it is the only one, or -1.
+    """
+    columns = np.arange(squared.shape[1]) if among is None else np.arange(squared.shape[1])[among]
+    own = np.full(len(squared), -1) if own is None or len(columns) == 1 else own
+    weights = 1 / np.arange(1, max(1, min(NEIGHBOURS, len(columns) - 1)) + 1) ** 2
+    return np.sqrt(_smallest(squared, columns, own, len(weights))) @ weights / weights.sum()
 
 
 def _squared_norms(rows: Description | CountIndex) -> np.ndarray:
     return np.einsum("ij,ij->i", rows, rows) if isinstance(rows, np.ndarray) else rows.squared_norms
+
+
+# In NumPy these two take nine passes over the table.
+@compiled(nogil=True)
+def _to_squared_distances(products: np.ndarray, row_squares: np.ndarray, column_squares: np.ndarray) -> None:
+    for row in range(len(products)):
+        values, square = products[row], row_squares[row]
+        # Rounding leaves a trace where a graph equals a reference, and the root would magnify it.
+        trace = 1e-10 * (1 + square)
+        for column in range(len(values)):
+            value = square + column_squares[column] - 2 * values[column]
+            values[column] = 0.0 if value < trace else value
+
+
+@compiled(nogil=True)
+def _smallest(table: np.ndarray, columns: np.ndarray, own: np.ndarray, count: int) -> np.ndarray:
+    found = np.full((len(table), count), np.inf)
+    for row in range(len(table)):
+        values, least, bound = table[row], found[row], np.inf
+        for column in columns:
+            value = values[np.uint64(column)]
+            if value < bound and column != own[row]:
+                place = count - 1
+                while place > 0 and least[place - 1] > value:
+                    least[place] = least[place - 1]
+                    place -= 1
+                least[place] = value
+                bound = least[count - 1]
+    return found

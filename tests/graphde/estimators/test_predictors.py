@@ -85,7 +85,7 @@ def test_a_method_takes_a_kind_of_target_or_declines_it(kind):
     refusing = [
         e.name for e in METHODS.entries() if kind not in getattr(e.definition, "target_kinds", [kind])
     ]
-    assert {"msp", "grand", "graphde-x"} <= set(refusing)
+    assert {"msp", "grand"} <= set(refusing)
     for name in [*refusing, "graphde-a+grand"]:
         with pytest.raises(graphde.Declined):
             create_method(name).fit(graphs, y)

@@ -5,21 +5,21 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import norm
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
 from graphde import Classifier, Declined, GraphDEX, Graphs
-from graphde.models.evidence import descriptions
-from graphde.models.evidence import label_model as label_model
+from graphde.models import graphde_x
+from graphde.models.evidence import descriptions, kernels
+from graphde.models.evidence.calibration import LabelCalibration
 from graphde.models.evidence.descriptions import Describer
 from graphde.models.evidence.mixture import fit_mixture
-from graphde.models.evidence.references import References
+from graphde.models.evidence.pool import KERNELS, Pool
 from graphde.models.evidence.tails import Tail
 from tests.baselines.graphs import dense_adjacency, each, random_graphs
 from tests.bench.scenarios.graphs import as_networkx
-
-QUICK = {"max_epochs": 1, "width": 8}
 
 
 def described(graphs):
@@ -31,7 +31,7 @@ def with_flipped(graphs, count):
     return graphs.replace(y=np.where(is_flipped, 1 - graphs.y, graphs.y)), is_flipped
 
 
-def test_subtree_distances_are_those_of_networkx_hashes():
+def test_novelty_rarity_and_the_kernel_are_those_of_networkx_hashes():
     graphs = random_graphs(12, 0, labels=2)
     counts = []
     for graph, one in zip(as_networkx(graphs), each(graphs), strict=True):
@@ -39,11 +39,19 @@ def test_subtree_distances_are_those_of_networkx_hashes():
         hashes = nx.weisfeiler_lehman_subgraph_hashes(graph, node_attr="label", include_initial_labels=True)
         counts.append(Counter(pair for of_node in hashes.values() for pair in enumerate(of_node)))
     roots = np.sqrt([[count[key] for key in set().union(*counts)] for count in counts])
-    distances, weights = cdist(roots, roots), 1 / np.arange(1, 12) ** 2
-    subtrees = described(graphs)["subtrees"]
-    found = References.of(subtrees).distances(subtrees, own=np.arange(12))
-    np.testing.assert_allclose(found.near, np.sort(distances)[:, 1:] @ weights / weights.sum())
-    np.testing.assert_allclose(found.broad, np.sqrt(np.mean(distances**2, axis=1)))
+    distances, among = cdist(roots, roots), np.arange(12) > 2
+    pool = Pool.of(described(graphs), bandwidth=1)
+    [found] = pool.compare(pool.described, lambda c: c.novelty(["subtrees", "rarity"], among), np.arange(12))
+    weights = 1 / np.arange(1, 9) ** 2
+    for graph in range(12):
+        others = among & (np.arange(12) != graph)
+        nearest = np.sort(distances[graph, others])[:8]
+        assert found["subtrees"][graph] == pytest.approx(nearest @ weights / weights.sum())
+        assert found["rarity"][graph] == pytest.approx(
+            sum(roots[graph] / (1 + (roots[others] > 0).sum(axis=0)))
+        )
+    kernel = np.exp(-(distances**2) / (2 * np.mean(distances**2)))
+    np.testing.assert_allclose(pool.own_kernels()[KERNELS.index("subtrees")], kernel)
 
 
 def test_node_features_approximate_a_gaussian_kernel_between_nodes(monkeypatch):
@@ -59,23 +67,27 @@ def test_node_features_approximate_a_gaussian_kernel_between_nodes(monkeypatch):
     np.testing.assert_allclose(means @ means.T, kernel, atol=0.01)
 
 
-def test_the_label_model_judges_each_label_without_having_seen_it(monkeypatch):
-    monkeypatch.setattr(label_model, "RIDGES", (0.1,))
-    graphs = random_graphs(30, 2, features=2, labels=2)
-    rows = described(graphs)
-    _, estimates = label_model.LabelModel.fit(rows, graphs.y, 2)
-    wanted = np.eye(2)[graphs.y] - 0.5
-    kernel = References.of(rows["subtree_shares"]).products(rows["subtree_shares"])
-    means = rows["node_features"] / rows["size"]
-    means = means - means.mean(axis=0)
+def test_left_out_predictions_are_those_of_a_fit_without_the_row():
+    rng = np.random.default_rng(0)
+    kernel, wanted, noise = RBF()(rng.normal(size=(30, 2))), rng.normal(size=(30, 2)), rng.uniform(0.1, 1, 30)
+    solution = kernels.solve(kernel, wanted, noise)
     for left_out in (0, 17):
         rest = np.arange(30) != left_out
-        dual = KernelRidge(alpha=1, kernel="precomputed").fit(kernel[rest][:, rest], wanted[rest])
-        primal = Ridge(0.1 * (means**2).sum() / 512 + 1e-6, fit_intercept=False).fit(
-            means[rest], wanted[rest]
-        )
-        expected = [dual.predict(kernel[~rest][:, rest])[0], primal.predict(means[~rest])[0]]
-        np.testing.assert_allclose(estimates[left_out].T[:2], expected, atol=1e-4)
+        ridge = KernelRidge(kernel="precomputed").fit(kernel[rest][:, rest], wanted[rest], 1 / noise[rest])
+        np.testing.assert_allclose(solution.left_out[left_out], ridge.predict(kernel[~rest][:, rest])[0])
+    whole = KernelRidge(kernel="precomputed").fit(kernel, wanted, 1 / noise)
+    np.testing.assert_allclose(solution.coefficients, whole.dual_coef_)
+
+
+def test_the_weights_of_kernels_reach_scikit_learns_maximum_of_the_likelihood(monkeypatch):
+    monkeypatch.setattr(kernels, "STEPS", 100)
+    rng = np.random.default_rng(0)
+    x, parts = rng.uniform(0, 20, (120, 1)), (RBF(0.3, "fixed"), RBF(2, "fixed"))
+    y = rng.multivariate_normal(np.zeros(120), parts[0](x) + 3 * parts[1](x) + 0.5 * np.eye(120))
+    process = GaussianProcessRegressor(1.0 * parts[0] + 1.0 * parts[1] + WhiteKernel(), normalize_y=True)
+    variances = np.exp(process.fit(x, y).kernel_.theta)
+    weights, noise = kernels.learn_weights(np.array([part(x) for part in parts]), y[:, None])
+    np.testing.assert_allclose([*weights, noise], variances / variances[:2].sum(), atol=0.005)
 
 
 def test_calibration_recovers_the_weights_behind_noisy_labels():
@@ -84,7 +96,7 @@ def test_calibration_recovers_the_weights_behind_noisy_labels():
     truth = (estimates @ [3, 1] + [0, 1, -1] + rng.gumbel(size=(20_000, 3))).argmax(axis=1)
     is_clean = np.arange(20_000) < 2_000
     given = (truth + (~is_clean & (rng.random(20_000) < 0.3)) * rng.integers(1, 3, 20_000)) % 3
-    calibration = label_model.LabelCalibration.fit(estimates, given, is_clean)
+    calibration = LabelCalibration.fit(estimates, given, is_clean)
     np.testing.assert_allclose(calibration.weights, [3, 1], rtol=0.1)
     np.testing.assert_allclose(calibration.biases - calibration.biases[0], [0, 1, -1], atol=0.15)
 
@@ -110,7 +122,7 @@ def test_the_mixture_recovers_its_shares_from_correlated_evidence(shares):
 @pytest.mark.parametrize("most", [5000, 350])
 def test_wrong_labels_are_found_and_counted(most):
     train, is_flipped = with_flipped(random_graphs(400, 0, features=6), 100)
-    model = GraphDEX(max_references=most, **QUICK).fit(train, validation=random_graphs(100, 1, features=6))
+    model = GraphDEX(max_references=most).fit(train, validation=random_graphs(100, 1, features=6))
     assert model.outlier_shares_["wrong_label"] == pytest.approx(0.25, abs=0.05)
     assert roc_auc_score(is_flipped, -model.inlier_probability_) > 0.97
 
@@ -128,9 +140,9 @@ def test_training_outliers_do_not_vouch_for_their_like():
 
 
 def test_the_score_is_the_weighted_sum_of_its_explanation():
-    model, new = GraphDEX(**QUICK).fit(random_graphs(80, 0, features=2)), random_graphs(9, 1, features=2)
+    model, new = GraphDEX().fit(random_graphs(80, 0, features=2)), random_graphs(9, 1, features=2)
     terms = [model.evidence_weights_[kind] * np.exp(z) for kind, z in model.explain(new).items()]
-    assert len(terms) == 7
+    assert len(terms) == 9
     np.testing.assert_allclose(model.ood_score(new), np.log(sum(terms)))
 
 
@@ -158,11 +170,77 @@ def test_bad_settings_are_named(settings, message):
 @pytest.mark.parametrize("y", [None, np.ones(30, int)], ids=["no class", "one class"])
 def test_without_two_classes_it_only_detects(y):
     graphs = random_graphs(30, 0).replace(y=y)
-    model = GraphDEX(**QUICK).fit(graphs)
+    model = GraphDEX().fit(graphs)
     unlabelled = GraphDEX(use_labels=False).fit(graphs)
     np.testing.assert_array_equal(model.ood_score(graphs), unlabelled.ood_score(graphs))
     for call in (model.predict, model.predict_proba, model.logits):
         with pytest.raises(ValueError, match="can only detect"):
             call(graphs)
     with pytest.raises(Declined):
-        Classifier(**QUICK).fit(graphs)
+        Classifier().fit(graphs)
+
+
+def shifted(count, seed, by):
+    """One feature of twelve moves a little, which no distance notices."""
+    graphs = random_graphs(count, seed, features=12).replace(y=None)
+    return graphs.replace(x=graphs.x + by * (np.arange(12) == 3))
+
+
+def test_a_clean_set_teaches_a_shift_that_no_distance_sees():
+    train, is_outlier = Graphs.concatenate([shifted(210, 0, 0), shifted(90, 1, 1.2)]), np.arange(300) >= 210
+    found = [
+        roc_auc_score(is_outlier, -model.fit(train, validation=shifted(150, 2, 0)).inlier_probability_)
+        for model in (GraphDEX(), GraphDEX(without=["shift"]))
+    ]
+    assert found[0] > max(0.8, found[1] + 0.05)
+
+
+@pytest.mark.parametrize("block", [2000, 100])
+def test_a_batch_teaches_its_own_shift_in_any_order(monkeypatch, block):
+    monkeypatch.setattr(graphde_x, "BATCH_BLOCK", block)
+    model = GraphDEX().fit(shifted(150, 0, 0))
+    batch, is_ood = Graphs.concatenate([shifted(80, 1, 0), shifted(80, 2, 0.7)]), np.arange(160) >= 80
+    alone, together = model.ood_score(batch), model.batch_ood_score(batch)
+    assert roc_auc_score(is_ood, together) > max(0.8, roc_auc_score(is_ood, alone) + 0.1)
+    np.testing.assert_allclose(model.batch_ood_score(batch[::-1])[::-1], together, atol=1e-4)
+    np.testing.assert_array_equal(model.ood_score(batch[:5]).round(8), alone[:5].round(8))
+
+
+def measurements(graphs, seed):
+    means = np.add.reduceat(graphs.x[:, 0], graphs.node_ptr[:-1]) / graphs.node_counts
+    return 100 + 10 * means + np.random.default_rng(seed).normal(0, 0.5, len(graphs))
+
+
+def test_wrong_numbers_are_found_and_do_little_harm():
+    train, test = random_graphs(300, 0, features=2), random_graphs(200, 1, features=2)
+    y, is_wrong = measurements(train, 0), np.arange(300) < 60
+    y[is_wrong] = np.roll(y[is_wrong], 1)
+    robust, plain = GraphDEX().fit(train, y), GraphDEX(predictor="kernel", labels="given").fit(train, y)
+    errors = [np.std(model.predict(test) - measurements(test, 1)) for model in (robust, plain)]
+    assert errors[0] < 0.8 * errors[1]
+    assert roc_auc_score(is_wrong, -robust.inlier_probability_) > 0.85
+
+
+@pytest.mark.parametrize("most", [5000, 200])
+def test_out_of_fold_outputs_are_like_those_on_new_graphs(most):
+    train, test = random_graphs(300, 0, features=2), random_graphs(300, 1, features=2)
+    y = np.column_stack([measurements(train, 0), np.where(np.arange(300) % 3, np.nan, train.node_counts)])
+    model = GraphDEX(max_references=most).fit(train, y)
+    errors = model.predict(test)[:, 0] - measurements(test, 1)
+    assert np.std(model.out_of_fold_[:, 0] - y[:, 0]) == pytest.approx(np.std(errors), rel=0.25)
+    assert np.std(errors / model.spread(test)[:, 0]) == pytest.approx(1, rel=0.2)
+    assert np.corrcoef(model.out_of_fold_[:, 1], train.node_counts)[0, 1] > 0.8
+    for own, new in (
+        (model.out_of_fold_spread_, model.spread(test)),
+        (model.out_of_fold_ood_score_, model.ood_score(test)),
+    ):
+        np.testing.assert_allclose(np.median(own, axis=0), np.median(new, axis=0), rtol=0.1, atol=0.15)
+
+
+def test_it_trains_a_network_only_if_asked_and_has_a_last_layer_either_way():
+    graphs = random_graphs(40, 0, features=2)
+    for settings, epochs in ({}, 0), ({"max_epochs": 2}, 2), ({"max_epochs": 2, "predictor": "kernel"}, 0):
+        model = GraphDEX(**settings).fit(graphs)
+        matrix, bias = model.last_layer()
+        assert model.n_epochs_ == epochs
+        np.testing.assert_allclose(model.embed(graphs) @ matrix + bias, model.logits(graphs), atol=1e-5)
