@@ -29,7 +29,7 @@ const GROUPS = {
 };
 const MARKS = {
   control: ["control", "a simple method, there to show how hard the task is"],
-  oracle: ["oracle", "trained without the outliers, to show what there is to gain; it does not compete"],
+  oracle: ["knows the outliers", "trained without them, to show what there is to gain; it does not compete"],
   own: ["yours", "not a built-in method"],
   declined: ["declined", "the method says that it cannot take this data"],
   "†": ["†", "a cap on training work shortened its schedule"],

@@ -15,6 +15,10 @@ function csv({ columns, body }) {
 function latex({ title, columns, body, notes }) {
   const set = (text) => [...text].map((character) => DATA.latex[character] ?? character).join("");
   const line = (texts) => `${texts.join(" & ")} \\\\`;
+  const heading = (column) => {
+    const lines = headingText(column).match(/\S.{0,13}(?=\s|$)|\S+/g) ?? [];
+    return `\\shortstack[${column.words ? "l" : "r"}]{${lines.map(set).join("\\\\")}}`;
+  };
   return [
     "% Needs booktabs and graphicx.",
     "\\begin{table*}[htbp]",
@@ -22,7 +26,7 @@ function latex({ title, columns, body, notes }) {
     "\\smallskip\\centering\\small",
     `\\sbox0{\\begin{tabular}{${columns.map((column) => (column.words ? "l" : "r")).join("")}}`,
     "\\toprule",
-    line(columns.map((column) => set(headingText(column)))),
+    line(columns.map(heading)),
     "\\midrule",
     ...body.map((entries) => line(entries.map(({ text, bold }) => (bold ? `\\textbf{${set(text)}}` : set(text))))),
     "\\bottomrule",

@@ -35,6 +35,7 @@ function answer(ratings) {
       : !beaten ? "These data sets are too few, or the methods too close, for any of its leads to be clear."
       : `Its lead is clear over ${beaten} of the ${rivals.length} methods below it, but not over ${names(close)}.`,
     above.length > 0 && `${names(above)} ${above.length > 1 ? "are" : "is"} rated higher, but on fewer data sets.`,
+    METHODS.get(leader.method).role === "control" && `${label(leader.method)} is a control: a simple method, there to show how hard the task is.`,
     leader.developed && `${label(leader.method)} was developed on some of this data.`,
   ];
   const quick = field.find((row) => row.seconds != null && row.seconds <= leader.seconds / 10);
@@ -50,5 +51,5 @@ function answer(ratings) {
     h("div", null,
       h("h1", null, h("em", null, names(first)), ` ${first.length > 1 ? "share" : "has"} the highest rating for ${DOING[ratings.task]}, on ${sets}.`),
       h("p.lead", null, sentences.filter(Boolean).join(" "))),
-    h("ul.tiles", null, tiles.filter(([, row]) => row).map(tile)));
+    h("ul.tiles", null, tiles.filter(([, row]) => row && row !== leader).map(tile)));
 }

@@ -18,7 +18,7 @@ function headToHead(chosen) {
       ` Of ${counted(met, "data set")}, ${label(one)} wins ${won} and loses ${lost}. The difference in rating is ${signed(whole(lead))}, ${interval}.`),
     differences(chosen, one, other),
     h("h2", null, "Who beats whom"),
-    winGrid(chosen, methods, [one, other]),
+    h("div", { onclick: ({ target }) => target.closest(".opens") && document.querySelector(".tabs").scrollIntoView() }, winGrid(chosen, methods, [one, other])),
   ];
 }
 

@@ -12,7 +12,9 @@ function leaderboardView(view) {
   return [filters(chosen), answer(chosen.ratings), h("div.tabs", null, segments("View", tabs, view)), RATING_VIEWS[view][1](chosen)];
 }
 
-function ratingsTable({ ratings, words, task }, rows = ratings.rows, tools = methodFilters(rows.map((row) => row.method))) {
+function ratingsTable({ ratings, boards, words, task }, rows = ratings.rows) {
+  const hasGaps = boards.some((board) => rows.some((row) => !usualCell(board, row.method)));
+  const tools = methodFilters(rows.map((row) => row.method));
   rows = rows.filter((row) => isShown(row.method));
   const scale = linearScale(ratedRows(ratings).flatMap((row) => row.rating).filter((value) => value != null), pageWidth() < 700 ? 3 : 9, true);
   const varies = (name) => unique(ratings.rows.map((row) => row[name])).length > 1;
@@ -38,8 +40,9 @@ function ratingsTable({ ratings, words, task }, rows = ratings.rows, tools = met
     rows,
     tools,
     isOwn: (row) => METHODS.get(row.method).own,
-    legend: key(rows.flatMap((row) => [tagOf(row.method), row.developed && "‡"]), `Elo scale: ${label(ratings.base)} stands at 1,000, and a lead of 400 is odds of 10 to 1`),
-    notes: [`Data sets: ${ratings.dataSets.join(", ")}.`, ...(varies("sets") ? ["Compare two means only if both are over the same data sets."] : []), ...ratings.notes],
+    legend: key(rows.flatMap((row) => [tagOf(row.method), row.developed && "‡"]), `Elo scale: ${label(ratings.base)} stands at 1,000, and a lead of 400 is odds of 10 to 1`,
+      hasGaps && "Not all ran on every scenario, so the means are of unlike things"),
+    notes: [`Data sets: ${ratings.dataSets.join(", ")}.`, ...ratings.notes],
   });
 }
 

@@ -37,7 +37,7 @@ function showCell(boards) {
   const [board, cell] = boards.flatMap((one) => one.cells.filter((found) => cellName(one, found) === name).map((found) => [one, found]))[0] ?? [];
   if (!cell) return dialog.close();
   dialog.replaceChildren(h("div", null, cellDetails(board, cell)));
-  dialog.onclose = () => address().has("cell") && amend({ cell: null });
+  dialog.onclose = () => !dialog.open && address().has("cell") && amend({ cell: null });
   dialog.onclick = (event) => event.target === dialog && dialog.close();
   if (!dialog.open) dialog.showModal();
 }

@@ -26,6 +26,7 @@ function methodsView() {
 }
 
 function methodCard({ name, family, does, paper, reads, role }, chosen) {
+  const { task, track, group } = chosen;
   const row = chosen.ratings && ratedRows(chosen.ratings).find((one) => one.method === name);
   const rating = row && `Rated ${whole(row.rating[0])}, which is No. ${rankOf(chosen.ratings, row)} of ${ratedRows(chosen.ratings).length}. `;
   const shown = role === "oracle" ? "The training graphs that are no outliers" : "The training graphs";
@@ -36,7 +37,7 @@ function methodCard({ name, family, does, paper, reads, role }, chosen) {
     facts([["Name", h("code", null, name)], ["Family", family], ["Paper", paper], [family ? "Reads" : "Its records show that it reads", [shown, ...reads.map((what) => READS[what])].join("; ")]]),
     h("h2", null, "Where it wins and loses"),
     filters(chosen),
-    standings(name, chosen, [rating, row && link(viewHref("duel", { a: name, b: null }), null, "Set it against another method.")]),
+    standings(name, chosen, [rating, row && link(viewHref("duel", { task, track, group, a: name, b: null }), null, "Set it against another method.")]),
     h("h2", null, "Its setting"),
     setting(chosen.boards.flatMap((board) => board.cells).filter((cell) => cell.method === name && !cell.variant)),
   ];

@@ -111,7 +111,6 @@ function boardTable(board, methods) {
   }));
   return table({
     title: `${TASKS[board.task][0]} on ${board.scenario}, biased ratio ${Number(board.ratio)}, track ${board.track}`,
-    kind: "fits",
     rows,
     columns: [first, ...columns],
     tools: [methodFilters(methods), toggles],

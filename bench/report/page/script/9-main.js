@@ -11,19 +11,22 @@ const VIEWS = new Map([
 let last = {};
 
 function render() {
-  const [wanted, main] = [address(), document.querySelector("main")];
+  const [wanted, nav, main] = [address(), document.querySelector("nav"), document.querySelector("main")];
   const view = wanted.get("view");
   const tab = VIEWS.has(view) ? view : "ratings";
   const now = { subject: [tab, wanted.get("method"), wanted.get("scenario")].join(), view: `${href({})} ${pageWidth()}` };
   // A cell opens over the view as it stands, so that the focus and the scroll stay where they are.
   if (now.view !== last.view) {
     const { dataset: { key: focused }, selectionStart: caret } = document.activeElement;
+    const keyed = () => [...document.querySelectorAll("[data-key]")].filter((element) => element.dataset.key === focused);
+    const place = keyed().indexOf(document.activeElement);
     const scrolls = [...main.querySelectorAll(".scroll")].map((box) => box.scrollLeft);
     const tabs = [...VIEWS].map(([name, [text]]) => h("a", { href: viewHref(name), "data-key": name, "aria-current": name === tab && "page" }, text));
-    document.querySelector("nav").replaceChildren(...tabs);
+    nav.replaceChildren(...tabs);
+    nav.scrollLeft = nav.querySelector("[aria-current]").offsetLeft - nav.clientWidth / 2;
     main.replaceChildren(h("div", null, Object.hasOwn(RATING_VIEWS, view) ? leaderboardView(view) : VIEWS.get(tab)[1]()));
     document.title = `${main.querySelector("h1").textContent} · graphde-bench`;
-    const control = [...document.querySelectorAll("[data-key]")].find((element) => element.dataset.key === focused);
+    const control = keyed()[place];
     control?.focus({ preventScroll: true });
     if (caret != null) control?.setSelectionRange(caret, caret);
     if (now.subject === last.subject) main.querySelectorAll(".scroll").forEach((box, index) => (box.scrollLeft = scrolls[index] ?? 0));

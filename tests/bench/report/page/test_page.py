@@ -126,6 +126,7 @@ def test_the_address_holds_filters_and_order_and_the_exports_follow(visit):
     ]
     tab.get_by_role("searchbox").press_sequentially("kernel, mine")
     latex = exported(tab, "LaTeX")
+    assert r"\shortstack[r]{HIV, confirmed\\actives}" in latex
     assert r"\textbf{95.5}" in latex and "OCGIN" not in latex
     assert r"\textbackslash{}input\{y\} 5\% \& \_z\_" in latex and "(U+56FE)" in latex
 
