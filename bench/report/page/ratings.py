@@ -11,7 +11,8 @@ from bench.report.tables.ratings import best_first, rating_caveats
 
 
 def ratings_data(ratings: Ratings) -> dict[str, Any]:
-    unit, leads, rows = Measure("", "", percent=ratings.in_percent), ratings.leads(ratings.base), []
+    unit, leads = Measure("", "", percent=ratings.in_percent), ratings.leads(ratings.base)
+    rows: list[dict[str, Any]] = []
     for method in best_first(ratings):
         own, mean = ratings.standings[method], ratings.mean(method)
         rows.append(
