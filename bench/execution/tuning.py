@@ -49,7 +49,8 @@ def tune(
     """Try a method's default and 7 draws from its ``search_space``, and choose for each task and track.
 
     The frame has a row for each trial: its ``settings`` as JSON, its ``mean`` over the scenarios, and whether
-    it is ``chosen``. By default all tasks and tracks that the method can enter are tuned, on the benchmark's
+    it is ``chosen``. ``overall`` marks the trial with the best mean over the method's tasks in that track.
+    By default all tasks and tracks that the method can enter are tuned, on the benchmark's
     development scenarios. ``scenarios`` and ``ratio`` put others in their place, whose test scores then make
     the choice. The other arguments, with ``jobs``, ``scheduler``, ``timeout`` and ``quiet``, are `run`'s.
     Several methods are tuned each for itself, but share the fits that they have in common.
@@ -78,13 +79,24 @@ def tune(
     outcome = session.execute(**options)
     outcome.raise_refusal()
     records, rows = {record.slot: record for record in outcome.records}, []
+    lower = any(METRICS.get(r.metric).direction == "lower" for r in outcome.records if r.metric)
     for name, task, track in places:
         suites = [load_suite(suite([block(name, task, track, setting)])) for setting in trials[name]]
         means, best = _judged([[records[run.slot] for run in plan(s, rare_ood=False)] for s in suites], task)
         for trial, (setting, mean) in enumerate(zip(trials[name], means, strict=True)):
             written = json.dumps(plain(setting), sort_keys=True)
             rows.append((name, task, track, trial, written, mean, trial == best))
-    return pd.DataFrame(rows, columns=list(COLUMNS))
+    return _with_overall_choice(pd.DataFrame(rows, columns=list(COLUMNS)), lower)
+
+
+def _with_overall_choice(trials: pd.DataFrame, lower: bool) -> pd.DataFrame:
+    """One fit serves all of a method's tasks, so a suite needs one setting for each track."""
+    merit = trials["mean"].mask(lower & (trials.task == "debiasing"), -trials["mean"])
+    decided = trials.groupby(["method", "track", "task"]).chosen.transform("any")
+    keys = [trials.method, trials.track, trials.trial]
+    totals = merit.where(decided, 0).groupby(keys).apply(lambda each: each.to_numpy().sum()).fillna(-np.inf)
+    best = totals.groupby(level=[0, 1]).idxmax().tolist()
+    return trials.assign(overall=decided & [key in best for key in zip(*keys, strict=True)])
 
 
 def settings_to_try(method: str) -> list[dict[str, Any]]:

@@ -2,13 +2,14 @@ import json
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import loguniform
 
 import bench
 import graphde
 from bench.cli import COMMANDS
-from bench.execution.tuning import PROTOCOL, settings_to_try
+from bench.execution.tuning import PROTOCOL, _with_overall_choice, settings_to_try
 from bench.records.store import load_records
 from graphde.estimators.registry import METHODS
 from graphde.estimators.reserved_names import RESERVED
@@ -45,6 +46,18 @@ def test_the_best_of_the_default_and_seven_draws_is_chosen(out):
         (chosen,) = rows[rows.chosen].itertuples()
         assert chosen.trial == np.nanargmax(expected) and json.loads(chosen.settings)["sign"] == 1
     assert bench.tune("mine", scenarios="toy", out=out, quiet=True).equals(trials)
+
+
+@pytest.mark.parametrize(("lower", "expected"), [(False, 2), (True, 1)])
+def test_the_overall_choice_has_the_best_sum_over_the_tasks(lower, expected):
+    means = {"debiasing": [0.9, 0.5, 0.8, 0.95], "audit": [0.5, 0.9, 0.8, np.nan], "detection": [np.nan] * 4}
+    rows = [
+        ("mine", task, "blind", trial, mean, mean == np.fmax.reduce(of_task))
+        for task, of_task in means.items()
+        for trial, mean in enumerate(of_task)
+    ]
+    trials = pd.DataFrame(rows, columns=["method", "task", "track", "trial", "mean", "chosen"])
+    assert _with_overall_choice(trials, lower).query("overall").trial.tolist() == [expected] * 2
 
 
 @pytest.mark.parametrize(
