@@ -75,7 +75,8 @@ class _Planner:
         self.suite, self.device, self.given = suite, device, given
         self.recipes: dict[Any, Recipe] = {}
         # Cached for this plan only, since a plug-in may be edited before the next.
-        self.own = cache(lambda name: create(name, {}).get_params(deep=False))
+        self.default = cache(lambda name: create(name, {}))
+        self.own = cache(lambda name: self.default(name).get_params(deep=False))
         self.defaults = cache(defaults_of)
         self.revision = cache(lambda look_up, name: revision_of(look_up(name)))
         self.metrics = tuple(entry for entry in METRICS.entries() if not entry.built_in)
@@ -127,6 +128,8 @@ class _Planner:
         """The one run, none if the method cannot enter the track, or one for each share of OOD graphs."""
         entry, own = METHODS.get(name), self.own(name)
         table = block.defaults.methods.get(name, {})
+        # A run that counts in several tracks is one run, with the settings of the first.
+        first_track = tracks.least_track(self.default(name), track, clean_training=not ratio)
 
         def is_shown(setting: Any) -> bool:
             return track == PAPER or not _follows_ratio(setting)
@@ -145,6 +148,7 @@ class _Planner:
             **applied(block.defaults.settings, spare=entry.preset),
             **applied(block.defaults.scenarios.get(scenario, {}).get("settings", {}), spare=entry.preset),
             **applied(table.get("settings", {})),
+            **applied(table.get(first_track or "", {})),
             **applied(block.settings, spare=entry.preset),
             **applied({"backbone": backbone} if backbone else {}, spare=entry.preset),
             **applied({"seed": seed, "device": self.device}),

@@ -96,7 +96,7 @@ def _with_overall_choice(trials: pd.DataFrame, lower: bool) -> pd.DataFrame:
     keys = [trials.method, trials.track, trials.trial]
     totals = merit.where(decided, 0).groupby(keys).apply(lambda each: each.to_numpy().sum()).fillna(-np.inf)
     best = totals.groupby(level=[0, 1]).idxmax().tolist()
-    return trials.assign(overall=decided & [key in best for key in zip(*keys, strict=True)])
+    return trials.assign(overall=decided & np.array([key in best for key in zip(*keys, strict=True)]))
 
 
 def settings_to_try(method: str) -> list[dict[str, Any]]:

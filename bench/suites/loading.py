@@ -55,6 +55,9 @@ class _ScenarioTable(msgspec.Struct, forbid_unknown_fields=True):
 class _MethodTable(msgspec.Struct, forbid_unknown_fields=True):
     settings: Table = {}
     grid: Table = {}
+    blind: Table = {}
+    trusted: Table = {}
+    batch: Table = {}
 
 
 class _BlockTable(msgspec.Struct, forbid_unknown_fields=True):
@@ -228,7 +231,7 @@ def _parse(
     ]
     if not own and not blocks and len(parents) <= 1:
         raise ValueError(f"{file} has no [[runs]] block")
-    if folder != FOLDER.resolve():
+    if not (argument and folder.is_relative_to(FOLDER.resolve())):
         unused = f"{name}-{len(for_report)}" if name in for_report else name  # an include may be so named
         for_report[unused] = _content(top, file)
     return Suite(name, argument, top.description, (*blocks.values(), *own), defaults, for_report)
@@ -259,7 +262,8 @@ def _defaults(top: _File, file: str, folder: Path) -> Defaults:
     for name, table in top.methods.items():
         where = f"{file}: [methods.{name}]"
         method = checked(table, _MethodTable, where)
-        _settings(method.settings, f"{where} settings")
+        for key in table.keys() - {"grid"}:
+            _settings(table[key], f"{where} {key}")
         _choices(method.grid, f"{where} grid", MAX_GRID)
     return Defaults(_settings(top.settings, f"{file}: settings"), scenarios, top.methods)
 

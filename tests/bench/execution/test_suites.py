@@ -24,6 +24,17 @@ def test_the_built_in_suites():
     assert {run.method for run in runs["quick"]} == {e.name for e in METHODS.entries() if e.built_in}
     assert {run.key("") for run in runs["table1"] + runs["table2"]} <= {run.key("") for run in runs["paper"]}
     assert not {run.slot for run in runs["quick"]} & {run.slot for run in runs["paper"]}
+    assert {run.key("") for run in runs["leaderboard-mini"]} <= {run.key("") for run in runs["leaderboard"]}
+    variants = {"graphde-a-released", "graphde-a+dropedge", "graphde-a+grand"}
+    assert {run.method for run in runs["quick"]} - {run.method for run in runs["leaderboard"]} == variants
+
+
+def test_a_run_takes_the_settings_of_the_first_track_that_it_counts_in():
+    by_track = {"blind": {"neighbours": 2}, "trusted": {"neighbours": 3}, "batch": {"neighbours": 4}}
+    block = {"scenarios": "spmotif", "ratios": [0, 0.1], "methods": "wl-knn", "tracks": ["blind", "batch"]}
+    runs = planned({"seeds": 1, "methods": {"wl-knn": by_track}, "runs": [block]})
+    found = {(run.recipe.ratio, run.task.track): run.config["neighbours"] for run in runs}
+    assert found == {(0, "blind"): 2, (0.1, "blind"): 2, (0.1, "trusted"): 3}
 
 
 def test_keys_do_not_move():
