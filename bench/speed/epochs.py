@@ -34,7 +34,7 @@ def epochs(request: Request) -> Iterator[Row]:
         plain, joint = (configured(PLAN[role], scenario, backbone=backbone) for role in ("plain", "joint"))
         ours = {"ours": _our_epoch(plain, graphs), "joint": _our_epoch(joint, graphs)}
         others = {"floor": _floor_epoch(plain, graphs), "peer": _peer_epoch(plain, graphs)}
-        seconds = fastest(request.rounds + 1, **ours, **others)
+        seconds = fastest(request.rounds, **ours, **others)
         speedup, over_floor = seconds["peer"] / seconds["ours"], seconds["ours"] / seconds["floor"]
         joint_over_plain = seconds["joint"] / seconds["ours"]
         yield case | {
