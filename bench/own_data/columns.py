@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from typing import Any
 
@@ -89,7 +90,7 @@ class ModelColumns:
         for task, region in enumerate(regions):
             columns += [risks[:, task].tolist()] * self._several
             if self.target.classes is None:
-                columns += [np.where(np.isfinite(end), end.astype(object), None).tolist() for end in region]
+                columns += [[end if math.isfinite(end) else None for end in ends.tolist()] for ends in region]
             else:
                 columns.append(["|".join(map(str, self.target.classes[task][row])) for row in region])
         return columns

@@ -75,8 +75,9 @@ def _own(model: Any, count: int) -> OutOfFold | None:
         "detect" in capabilities(model) and scores is None
     ):
         return None
-    predictions = (as_estimates(target, outputs), np.reshape(spread, (count, -1))) if target else (None, None)
-    return OutOfFold(np.arange(count), target, *predictions, scores, "own")
+    estimates = as_estimates(target, outputs) if target else None
+    spread = np.asarray(spread).reshape(count, -1) if target else None
+    return OutOfFold(np.arange(count), target, estimates, spread, scores, "own")
 
 
 def draw(graphs: Graphs, *, numbers: bool, false_alarm: float | None, seed: int) -> np.ndarray:

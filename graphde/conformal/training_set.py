@@ -148,7 +148,7 @@ class TrainingSet:
     @property
     def units(self) -> np.ndarray:
         """What turns each task's standardised errors into those of ``y``."""
-        scale = self.target and self.target.scale
+        scale = self.target.scale if self.target else None
         return np.ones(len(self.tasks)) if scale is None else scale
 
     @cached_property

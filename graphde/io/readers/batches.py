@@ -31,8 +31,10 @@ def batches(source: Source, mapping: Callable[..., Iterator[Any]] = map) -> Iter
     """
     found = format_of(source)
     drafts = _tu_batches(source) if found is TU else _packed_batches(source, found)
-    options = {"featuriser": source.featuriser, "standardise": source.standardise, "is_block": found is SDF}
-    stream = mapping(partial(_with_molecules, **options), drafts)
+    build = partial(
+        _with_molecules, featuriser=source.featuriser, standardise=source.standardise, is_block=found is SDF
+    )
+    stream = mapping(build, drafts)
     position = 0
     for batch in stream:
         if not source.skip_invalid and any(row.problem for row in batch.rows):

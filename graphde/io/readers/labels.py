@@ -105,9 +105,9 @@ def label_values(cells: Sequence[Any], where: str, *, from_text: bool, task: str
     censored = {cell: value for cell in words if (value := Censored.of(cell))}
     check_commas([*numbers, *(cell.lstrip("<>=≤≥＜＞ ") for cell in censored)], where)
     fractions = any(isinstance(number, float) for number in numbers.values())
-    measured = words and are_measurements([numbers[cell] for cell in cells if cell in numbers])
+    measured = bool(words) and are_measurements([numbers[cell] for cell in cells if cell in numbers])
     # A few bins, such as 0, 1, 2 and >2, are classes.
-    measured = measured or (censored and len(numbers) > min(MOST_FRACTIONAL_CLASSES, len(cells) / 2))
+    measured |= bool(censored) and len(numbers) > min(MOST_FRACTIONAL_CLASSES, len(cells) / 2)
     if fractions or task == "regress" or (measured and task == "auto"):
         others = ", as others are" * bool(numbers)
         meaning |= {cell: Gap(f"its label {quoted(cell)} is not a number{others}", True) for cell in words}

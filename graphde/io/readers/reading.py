@@ -55,9 +55,12 @@ class FileGraphs(Graphs):
         return dataclasses.replace(replaced, tasks=(), task=None) if "y" in arrays else replaced
 
     def _take(self, chosen: np.ndarray) -> FileGraphs:
-        arrays = super()._take(chosen).__reduce__()[1]
         ids = tuple(self.ids[index] for index in chosen.tolist())
-        return FileGraphs(*arrays, ids, *self.__reduce__()[1][len(arrays) + 1 :])
+        return dataclasses.replace(self, **_arrays(super()._take(chosen)), ids=ids)
+
+
+def _arrays(graphs: Graphs) -> dict[str, Any]:
+    return {field.name: getattr(graphs, field.name) for field in dataclasses.fields(Graphs)}
 
 
 def read(
@@ -163,7 +166,8 @@ def gather(stream: Iterable[Batch], source: Source) -> tuple[FileGraphs, list[Ro
     skipped = tuple((row.id, row.problem) for row in invalid if row.problem)
     standardiser = STANDARDISER if featuriser and source.standardise else None
     tasks = source.tasks or (source.used.get("label", "y"),) * (task is not None)
-    return FileGraphs(*graphs.__reduce__()[1], ids, featuriser, skipped, standardiser, tasks, task), rows
+    about = {"ids": ids, "featuriser": featuriser, "skipped": skipped, "standardiser": standardiser}
+    return FileGraphs(**_arrays(graphs) | about, tasks=tasks, task=task), rows
 
 
 def _joined(parts: list[Graphs], source: Source) -> Graphs:
