@@ -34,12 +34,14 @@ def out_of_fold(
     from sklearn.base import clone
 
     from graphde.estimators.contract import capabilities
+    from graphde.estimators.training_parameters import TrainingParameters
 
     check_choice("calibration", calibration, CALIBRATIONS)
     if len(graphs := graphde.pack(graphs)) < 3:
         raise ValueError(f"there are too few graphs ({len(graphs)}) to train on some and hold others out")
     settle_task(model, graphs)
-    if calibration == "auto" and has_spread(model) and (own := _own(model.fit(graphs), len(graphs))):
+    offers = has_spread(model) and not (isinstance(model, TrainingParameters) and model._trains_a_network())
+    if calibration == "auto" and offers and (own := _own(model.fit(graphs), len(graphs))):
         return own
     if calibration == "auto":
         calibration = "held-out" if "detect" in capabilities(model) else "folds"

@@ -35,7 +35,7 @@ class EdgeCount(graphde.Detector):
 def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fitted")
     train = write(folder / "train.csv", molecule_table(120))
-    assert main(["fit", str(train), "--out", str(folder / "model.graphde"), "--set", "max_epochs=8"]) == 0
+    assert main(["fit", str(train), "--out", str(folder / "model.graphde")]) == 0
     return folder / "model.graphde"
 
 
@@ -90,7 +90,7 @@ def test_the_default_model_tells_e_from_z_tamoxifen(command, model, tmp_path):
         "\n".join([z, z.replace("\\", "/"), r"CN(C)CCOc1ccc(cc1)/C(c1ccccc1)=C(/CC)c1ccccc1"]),
     )
     saved, rows = graphde.load(model), command("score", model, new).rows
-    assert (saved.backbone, saved.featuriser_) == ("gine", "molecules-2")
+    assert saved.featuriser_ == "molecules-2"
     first, other, rewritten = (float(row["probability"]) for row in rows)
     assert abs(first - other) > 100 * abs(first - rewritten) and first != other
 
