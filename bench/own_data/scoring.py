@@ -191,7 +191,7 @@ class Scorer:
     def warn_of_drift(self, source: Source) -> None:
         if self.covers and (found := self.drift()) and found.p_value <= DRIFT_LEVEL:
             warnings.warn(
-                f"{source.path} has drifted from the training file (p = {found.p_value:.1g}), so the "
+                f"{source.path} has drifted from the training file (p at most {DRIFT_LEVEL}), so the "
                 f"coverage of {self.columns.coverage:g} is not guaranteed, and error_risk may be too low",
                 stacklevel=2,
             )
