@@ -26,7 +26,7 @@ from graphde.data.graphs import Graphs
 from graphde.data.molecules import parsing_once
 
 TABLES = {"esol": moleculenet.ESOL, "bbbp": moleculenet.BBBP, "bace": moleculenet.BACE}
-SIZE, FOREIGN, SEEDS, FDR = 400, 40, 20, 0.1
+SIZE, FOREIGN, SEEDS, FDR = 400, 40, 10, 0.1
 
 
 def study(case: str, method: str) -> dict[str, float]:
