@@ -61,9 +61,11 @@ class Risk:
         centre, scale = signs.mean(axis=0), signs.std(axis=0).clip(min=1e-6)
         if classifies:
             model = LogisticRegression(C=1 / _PENALTY).fit((signs - centre) / scale, errors)
-        else:  # A gamma model cannot take an error of zero.
+        else:
+            # Predictions that barely vary betray the value that was left out, which new ones cannot.
+            scale[:2] = scale[:2].clip(min=0.1)
             model = GammaRegressor(alpha=4 * _PENALTY / len(errors))
-            model.fit((signs - centre) / scale, errors.clip(min=0.01 * typical))
+            model.fit((signs - centre) / scale, errors.clip(min=0.01 * typical))  # It cannot take zero.
         weights = model.coef_.ravel() / scale
         return Risk(classifies, weights, float(np.ravel(model.intercept_)[0] - weights @ centre), low, high)
 

@@ -83,13 +83,14 @@ def test_score_equals_the_python_interface(command, model, train):
     assert [row["is_ood"] == "1" for row in lenient] == [p <= 0.5 for p in p_values]
 
 
-def test_the_default_model_tells_e_from_z_tamoxifen(command, model, tmp_path):
+def test_the_default_model_tells_e_from_z_tamoxifen(command, tmp_path):
     z = r"CC/C(=C(\c1ccccc1)c1ccc(OCCN(C)C)cc1)c1ccccc1"
     new = write(
         tmp_path / "new.smi",
         "\n".join([z, z.replace("\\", "/"), r"CN(C)CCOc1ccc(cc1)/C(c1ccccc1)=C(/CC)c1ccccc1"]),
     )
-    saved, rows = graphde.load(model), command("score", model, new).rows
+    command("fit", write(tmp_path / "train.csv", f"{molecule_table(60)}z,{z},active\n"), "--out", "m")
+    saved, rows = graphde.load("m"), command("score", "m", new).rows
     assert saved.featuriser_ == "molecules-2"
     first, other, rewritten = (float(row["probability"]) for row in rows)
     assert abs(first - other) > 100 * abs(first - rewritten) and first != other
@@ -357,7 +358,8 @@ def test_explain_names_the_evidence(command, tmp_path):
     (plain,), (row,) = (command("score", "m", "new.csv", *flags).rows for flags in ((), ("--explain",)))
     z = {name[2:]: float(value) for name, value in row.items() if name.startswith("z_")}
     assert row.items() >= plain.items() and row["is_ood"] == "1"
-    assert len(z) == 6 and z["size"] > 5 and z[row["evidence"]] > max(z.values()) - np.log(3) - 0.1
+    terms = {kind: z[kind] + np.log(weight) for kind, weight in graphde.load("m").evidence_weights_.items()}
+    assert z.keys() == terms.keys() and z["size"] > 5 and terms[row["evidence"]] > max(terms.values()) - 0.01
 
 
 def test_explain_refuses_a_model_that_cannot(command, train):

@@ -51,11 +51,10 @@ def frame(outcome):
 @pytest.mark.filterwarnings("error:.*drifted")
 def test_intervals_cover_and_widen_where_errors_are_larger(command, folder):
     new = assays(300, 1)
-    covered = []
+    command("fit", folder / "train.csv", "--label-column=value", "--out", "m")
     for coverage in (0.5, 0.9):
-        scored = frame(command("score", folder / "numbers", folder / "new.csv", "--coverage", coverage))
-        covered.append(new.value.between(scored.low, scored.high).mean())
-    assert 0.45 < covered[0] < 0.7 and 0.86 < covered[1] < 0.98
+        scored = frame(command("score", "m", folder / "new.csv", "--coverage", coverage))
+        assert new.value.between(scored.low, scored.high).mean() == pytest.approx(coverage, abs=0.08)
     assert " ".join(scored).endswith("prediction error_risk nearest_id nearest_similarity low high")
     noisy, widths = new.smiles.str.contains("c1"), scored.high - scored.low
     assert widths[noisy].mean() > 1.5 * widths[~noisy].mean()
