@@ -11,7 +11,7 @@ from bench.own_data.auditing import Audit, TaskAudit, ids_of, shown
 from bench.own_data.duplicates import structure_numbers
 from bench.own_data.pages import charts
 from bench.own_data.pages.pictures import picture, structure_at
-from bench.own_data.pages.rendering import Card, Side, percent, write_page
+from bench.own_data.pages.rendering import Card, Side, likeness, percent, write_page
 from graphde.conformal.neighbours import Neighbours
 from graphde.data.graphs import Graphs
 from graphde.data.packing import pack
@@ -70,18 +70,19 @@ class _Cards:
 
     def of(self, task: TaskAudit | None, row: int) -> Card:
         """A row beside its rival, or else beside the nearest other structure that has such a label."""
-        facts, structure, likeness = self._label(task, row), structure_at(self.graphs, row), []
+        facts, structure, about = self._label(task, row), structure_at(self.graphs, row), []
         if task and task.rival[row] >= 0:
             other = task.rival[row]
         else:
             groups = np.where(np.isnan(task.chance), -1, self.structures) if task else self.structures
             found = self.neighbours.search(self.graphs[row : row + 1], groups[None], 1, groups[None, [row]])
-            other, likeness = found[0].item(), [f"Similarity: {found[1].item():.2f}"]
+            other = found[0].item()
+            about = [likeness(found[1].item(), structure, structure_at(self.graphs, other))]
             if task:
                 predicted, chance = shown(task.prediction(row), 3), percent(task.chance[row])
                 facts += [f"Predicted: {predicted}", f"Chance of a wrong label: {chance}"]
         drawing = picture(structure_at(self.graphs, other), like=structure)
-        side = Side(self.ids[other], drawing, self._label(task, other) + likeness) if other >= 0 else None
+        side = Side(self.ids[other], drawing, self._label(task, other) + about) if other >= 0 else None
         return Side(self.ids[row], picture(structure), facts), side
 
     def _label(self, task: TaskAudit | None, row: int) -> list[str]:

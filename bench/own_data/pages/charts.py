@@ -23,7 +23,11 @@ def kept_curves(curves: dict[str, np.ndarray], measure: str, *, shares: bool) ->
             curves.items(), (BLUE, RED, GREY), ("-", "--", ":"), strict=True
         ):
             axes.plot(KEPT, errors, line, color=colour, label=name, linewidth=2)
-        axes.set(xlabel="Share of the predictions kept", ylabel=measure, ylim=(0, None))
+        axes.set(
+            xlabel="Share of the predictions kept",
+            ylabel=measure,
+            ylim=(0, 1.1 * np.max([*curves.values()]) or 1),
+        )
         for axis in (axes.xaxis, axes.yaxis)[: 1 + shares]:
             axis.set_major_formatter(PercentFormatter(1, decimals=0))
         return _with_legend(axes, 1)
@@ -82,7 +86,7 @@ def chemical_map(training: Graphs, new: Graphs | None, flagged: np.ndarray) -> s
             (flagged, RED, "^", "New, unfamiliar"),
         ):
             if chosen.any():
-                axes.scatter(*points[chosen].T, 13, colour, marker=marker, label=name, **look)
+                axes.scatter(*points[chosen].T, 20, colour, marker=marker, label=name, **look)
         axes.set_axis_off()
         return _with_legend(axes)
 

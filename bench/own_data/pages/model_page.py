@@ -13,7 +13,7 @@ from bench.own_data.methods import heading
 from bench.own_data.pages import charts
 from bench.own_data.pages.pictures import Structure, Surroundings, picture, structure_at
 from bench.own_data.pages.quality import MOST_FOREST_LABELS, forest_estimates, qualities, quality_charts
-from bench.own_data.pages.rendering import Card, Side, percent, write_page
+from bench.own_data.pages.rendering import Card, Side, likeness, percent, write_page
 from bench.own_data.pages.sample import BINS, KEPT, Entry, Sample
 from bench.own_data.scoring import DRIFT_LEVEL, Scored, Scorer
 from graphde.conformal.training_set import TrainingSet
@@ -176,7 +176,9 @@ class ModelPage:
     def _card(self, subject: Side, structure: Any, nearest: int, similarity: float) -> Card:
         other = self._structure(nearest)
         drawing, facts = picture(other, like=structure) if other else None, self._labels(nearest)
-        return subject, Side(self.training.ids[nearest], drawing, [*facts, f"Similarity: {similarity:.2f}"])
+        return subject, Side(
+            self.training.ids[nearest], drawing, [*facts, likeness(similarity, structure, other)]
+        )
 
     def _labels(self, row: int) -> list[str]:
         values = [] if self.training.y is None else self.training.y[row : row + 1].ravel().tolist()

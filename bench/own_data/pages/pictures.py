@@ -18,7 +18,7 @@ from graphde.data.graphs import Graphs
 from graphde.features.wl import wl_colours
 
 # The halo of an atom or node whose surroundings are new within 0, 1 and 2 bonds. page.css has the same.
-HALOS = (1.0, 0.7, 0.5), (1.0, 0.7, 0.5), (1.0, 0.94, 0.7)
+HALOS = (1.0, 0.7, 0.5), (1.0, 0.7, 0.5), (1.0, 0.9, 0.5)
 _STYLE = {"font.size": 10.5, "svg.hashsalt": "", "axes.spines.top": False, "axes.spines.right": False}
 
 Structure = str | Graphs

@@ -37,6 +37,14 @@ def write_page(template: str, out: str | PathLike[str], molecules: bool, **conte
         file.write(page.encode(errors="replace"))
 
 
+def likeness(similarity: float, one: Any, other: Any) -> str:
+    """Equal fingerprints need not mean equal molecules."""
+    differ = similarity == 1 and isinstance(one, str) and any(sign in one + other for sign in "@/")
+    return f"Similarity: {similarity:.2f}" + " (ignoring stereo)" * bool(differ)
+
+
 def percent(share: float) -> str:
     """No share is rounded to nothing or to certainty."""
-    return "over 99%" if 0.99 < share < 1 else f"{share:.{int(0 < share < 0.0995)}%}"
+    return (
+        "over 99%" if 0.99 < share < 1 else f"{100 * share:.2g}%" if 1e-6 < share < 0.01 else f"{share:.0%}"
+    )

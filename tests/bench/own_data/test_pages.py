@@ -83,7 +83,7 @@ def test_the_four_pages_say_what_the_commands_do_and_run_nothing(command, table)
     copy = table[:1].assign(id=MARKUP, label="active")
     pd.concat([table, copy]).rename(columns={"label": MARKUP}).to_csv("train.csv", index=False)
     write(Path("new.csv"), f"id,smiles\n{MARKUP},Brc1ccccc1I\nb,c1ccncc1\nbad,C1CC\n")
-    options = "--label-column", MARKUP, "--set", "max_epochs=1"
+    options = "--label-column", MARKUP
     assert command("fit", "train.csv", *options, "--out", "m", "--report", "fit.html").code == 0
     assert "This model Forest Guessing" in words("fit.html")
     outcome = command("score", "m", "new.csv", "--skip-invalid", "--report", "score.html")
@@ -92,7 +92,7 @@ def test_the_four_pages_say_what_the_commands_do_and_run_nothing(command, table)
     assert "left out: 1." in words("score.html")
     assert command("drift", "m", "train.csv", "--report", "drift.html").code == 0
     assert "no clear sign that these 61 molecules differ" in words("drift.html")
-    rows = command("audit", "train.csv", *options[:2], "--method", "forest", "--report", "audit.html").rows
+    rows = command("audit", "train.csv", *options, "--report", "audit.html").rows
     assert f"{sum(int(row['is_suspect']) for row in rows)} of 61 rows are worth" in words("audit.html")
     assert "1 structure appears more than once" in words("audit.html")
 
