@@ -25,16 +25,12 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*skipped 1 invalid row")
 
 
 def tutorial(reader):
-    names = reader.names
-    assert names["accuracy"] > 0.95
-    assert sum(names["suspects"] < 40) >= 36
-    assert names["model"].outlier_ratio_ == pytest.approx(0.1, abs=0.03)
-    assert names["false_alarms"] < 0.1 and names["caught"] > 0.75
-    assert abs(names["evidence"]["size"]) < 1 and names["evidence"]["statistics"] > 3
-    auroc = {record.method: record.metrics["auroc"] for record in load_records("runs/tutorial")}
-    assert auroc.keys() == {"mean-distance", "graphde-a", "size"}
-    assert auroc["mean-distance"] > auroc["size"]
-    assert "mean-distance" in Path("report/index.html").read_text("utf-8")
+    clean, (mistyped, *_) = (list(csv.DictReader(reader.printed[i].splitlines())) for i in (1, 3))
+    assert len(clean) == 806 and sum(row["is_suspect"] == "1" for row in clean) <= 3
+    assert (clean[0]["label"], mistyped["label"], mistyped["is_suspect"]) == ("7.85", "3.85", "1")
+    assert re.search(r"RMSE +0\.(4[5-9]|5[0-4]).*mean has 1\.0", reader.printed[4])
+    assert reader.names["check"]("analogues-scored.csv") == pytest.approx((0.4, 0.9, 0.05), abs=0.06)
+    assert reader.names["check"]("azetidines-scored.csv") == pytest.approx((0.7, 0.7, 0.5), abs=0.1)
 
 
 def contributing(_):
