@@ -45,22 +45,19 @@ def bbbp() -> pd.DataFrame:
     return ours.assign(y=ours.p_np, wrong=[y not in verdicts[s] if s in verdicts else None for s, y in pairs])
 
 
-def aqsoldb(classes: bool) -> pd.DataFrame:
-    """Each compound's first value in source A. It is wrong if the curated one differs in class, or by 1."""
+def aqsoldb() -> pd.DataFrame:
+    """Whether each compound's first value in source A is soluble. It is wrong if the curated one differs."""
     own, curated = (assays.read_table(f, DataFolder(None)) for f in (assays.AQSOLDB_A, assays.AQSOLDB))
     table = _valid(own.drop_duplicates("InChIKey").merge(curated, on="InChIKey", suffixes=("", "_curated")))
-    y, truth = table.Solubility, table.Solubility_curated
-    if classes:
-        return table.assign(y=(y > SOLUBLE_LOG_S) * 1, wrong=(y > SOLUBLE_LOG_S) != (truth > SOLUBLE_LOG_S))
-    return table.assign(y=y, wrong=(y - truth).abs() > 1)
+    y, truth = table.Solubility > SOLUBLE_LOG_S, table.Solubility_curated > SOLUBLE_LOG_S
+    return table.assign(y=y * 1, wrong=y != truth)
 
 
 TABLES: dict[str, Callable[[], pd.DataFrame]] = {
     **{f"bace {share:.0%}": partial(spoiled, moleculenet.BACE, share) for share in (0, 0.1, 0.2)},
     **{f"esol {share:.0%}": partial(spoiled, moleculenet.ESOL, share) for share in (0, 0.05)},
     "bbbp": bbbp,
-    "aqsoldb classes": partial(aqsoldb, True),
-    "aqsoldb numbers": partial(aqsoldb, False),
+    "aqsoldb": aqsoldb,
 }
 
 
@@ -69,6 +66,7 @@ def study(table: pd.DataFrame) -> dict[str, dict[str, float]]:
     from cleanlab import filter, rank
     from cleanlab.regression.rank import get_label_quality_scores
 
+    graphs = graphde.read(table[["smiles", "y"]], featuriser="molecules-2", standardise=True)
     morgan, y = GetMorganGenerator(radius=2, fpSize=2048), table.y.to_numpy()
     x = csr_matrix(np.array([morgan.GetCountFingerprintAsNumPy(MolFromSmiles(s)) for s in table.smiles]))
     folds = KFold(5, shuffle=True, random_state=0)
@@ -82,14 +80,10 @@ def study(table: pd.DataFrame) -> dict[str, dict[str, float]]:
         )
         quality = rank.get_label_quality_scores(y, guesses)
         issues = filter.find_label_issues(y, guesses, n_jobs=1)
-    read = partial(graphde.read, table[["smiles", "y"]], featuriser="molecules-2")
-    graphs = read(standardise=True)
     audits = {
         "audit": own_data.audit(graphs),
         "audit of the forest": own_data.audit(graphs, predictions=guesses),
     }
-    if table.smiles.str.contains(".", regex=False).mean() > 0.2:  # Salts may differ from their parents.
-        audits["audit, not standardised"] = own_data.audit(read())
 
     scored = table.wrong.notna().to_numpy()
     wrong = table.wrong[scored].to_numpy(bool)
@@ -112,7 +106,7 @@ def study(table: pd.DataFrame) -> dict[str, dict[str, float]]:
     }
     for name, audit in audits.items():
         flagged, doubt = (np.array(audit[column])[scored] for column in ("is_suspect", "wrong_probability"))
-        results[name] = figures(flagged, doubt) | {"estimate": doubt.sum()}
+        results[name] = figures(flagged, doubt) | {"estimate": float(doubt.sum())}
     return results
 
 

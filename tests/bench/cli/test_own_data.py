@@ -276,26 +276,19 @@ def test_a_rare_class_keeps_a_graph_to_train_on():
         assert {draw(graphs, numbers=False, false_alarm=rate, seed=seed)[9] for seed in range(30)} == {-1}
 
 
-def test_audit_ranks_flipped_labels_first(command, tmp_path):
+def test_the_default_audit_flags_flipped_labels(command, tmp_path):
     lines = molecule_table(120).splitlines()
     for number in (2, 4, 6):
         lines[number] = lines[number].replace("active", "inactive")
     train = write(tmp_path / "train.csv", "\n".join([*lines, "bad,C1CC,active"]))
-    schedule = ("--set", "max_epochs=15", "--set", "select_from=14", "--set", "batch_size=16")
-    options = ("--method", "graphde-a", "--set", "backbone=gat", *schedule, "--skip-invalid")
     with pytest.warns(UserWarning, match="skipped 1"):
-        *rows, invalid = command("audit", train, *options, "--plot").rows
+        *rows, invalid = command("audit", train, "--skip-invalid", "--plot").rows
     assert [row["id"] for row in rows] == [f"m{number}" for number in range(120)]
-    suspects = sorted(rows, key=lambda row: float(row["inlier_probability"]))[:3]
+    suspects = [row for row in rows if row["is_suspect"] == "1"]
     assert {row["id"] for row in suspects} == {"m1", "m3", "m5"}
     assert {(row["label"], row["predicted_class"]) for row in suspects} == {("inactive", "active")}
     assert (invalid["id"], invalid["inlier_probability"]) == ("bad", "")
     assert imread("audit.png").std() > 0.05
-
-    # The default also suspects unusual molecules.
-    rows = command("audit", write(train, "\n".join(lines)), *QUICK).rows
-    suspects = sorted(rows, key=lambda row: float(row["inlier_probability"]))[:5]
-    assert {row["id"] for row in suspects} > {"m1", "m3", "m5"}
 
 
 @pytest.mark.parametrize(("setting", "kind"), [("trim=false", "GraphDEX"), ("prior=0.2", "GraphDE")])

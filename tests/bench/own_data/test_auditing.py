@@ -66,6 +66,25 @@ def test_several_tasks_with_gaps_are_judged_each_alone(command, table):
     assert float(rows[4]["prediction_other"]) < 30  # It was made without the label.
 
 
+def test_a_method_without_predictions_of_its_own_is_fitted_again_in_folds(table):
+    class Memory(graphde.Predictor):
+        """Knows the size of the molecules that it was fitted on, and guesses for the others."""
+
+        target_kinds = ("numbers",)
+        inlier_probability_ = np.ones(100)
+
+        def _fit(self, graphs, validation):
+            self.known_ = dict(zip(graphs.smiles, self._learn_target(graphs)[:, 0], strict=True))
+
+        def _estimates(self, graphs):
+            guesses = self.target_.encode(table.set_index("smiles").guess[graphs.smiles].to_numpy())[:, 0]
+            return np.array(list(map(self.known_.get, graphs.smiles, guesses)))[:, None]
+
+    found = own_data.audit(graphde.read(table, label_column="size"), Memory())
+    assert found["prediction"] == pytest.approx(table.guess.tolist())
+    assert np.flatnonzero(found["is_suspect"]).tolist() == [0, 1, 2]
+
+
 def test_tasks_without_names_keep_a_list_for_each_graph():
     graphs = synthetic_graphs()
     y = np.column_stack([graphs.y, graphs.y[::-1]])
