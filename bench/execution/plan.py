@@ -200,7 +200,8 @@ class _Planner:
                 track=least,
                 ratio=ratio,
                 fit_key=digest(settings)
-                if (recipe.trains_like or least == "batch") and UNKEYABLE not in repr([settings, plain(grid)])
+                if (recipe.trains_like or "detect-batch" in capabilities(estimator))
+                and UNKEYABLE not in repr([settings, plain(grid)])
                 else "",
                 metrics=self.metrics,
                 backbones=tuple(one for one in backbones if not one.built_in),
