@@ -221,7 +221,7 @@ def shown(value: Any, digits: int = 4) -> str:
     """A number to so many digits, or whole if it is large. Anything else is left as it is."""
     if not isinstance(value, float | np.floating):
         return str(value)
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:.{digits}g}"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(float(value)) < 1e9 else f"{value:.{digits}g}"
 
 
 def _cells(values: Any) -> list[Any]:

@@ -45,19 +45,22 @@ def bbbp() -> pd.DataFrame:
     return ours.assign(y=ours.p_np, wrong=[y not in verdicts[s] if s in verdicts else None for s, y in pairs])
 
 
-def aqsoldb() -> pd.DataFrame:
-    """Whether each compound's first value in source A is soluble. It is wrong if the curated one differs."""
+def aqsoldb(classes: bool) -> pd.DataFrame:
+    """Each compound's first value in source A. It is wrong if the curated one differs in class, or by 1."""
     own, curated = (assays.read_table(f, DataFolder(None)) for f in (assays.AQSOLDB_A, assays.AQSOLDB))
     table = _valid(own.drop_duplicates("InChIKey").merge(curated, on="InChIKey", suffixes=("", "_curated")))
-    y, truth = table.Solubility > SOLUBLE_LOG_S, table.Solubility_curated > SOLUBLE_LOG_S
-    return table.assign(y=y * 1, wrong=y != truth)
+    y, truth = table.Solubility, table.Solubility_curated
+    if classes:
+        return table.assign(y=(y > SOLUBLE_LOG_S) * 1, wrong=(y > SOLUBLE_LOG_S) != (truth > SOLUBLE_LOG_S))
+    return table.assign(y=y, wrong=(y - truth).abs() > 1)
 
 
 TABLES: dict[str, Callable[[], pd.DataFrame]] = {
     **{f"bace {share:.0%}": partial(spoiled, moleculenet.BACE, share) for share in (0, 0.1, 0.2)},
     **{f"esol {share:.0%}": partial(spoiled, moleculenet.ESOL, share) for share in (0, 0.05)},
     "bbbp": bbbp,
-    "aqsoldb": aqsoldb,
+    "aqsoldb": partial(aqsoldb, True),
+    "aqsoldb numbers": partial(aqsoldb, False),
 }
 
 
@@ -100,7 +103,7 @@ def study(table: pd.DataFrame) -> dict[str, dict[str, float]]:
             else {}
         )
 
-    results = {
+    results: dict[str, dict[str, float]] = {
         "table": {"rows": len(wrong), "wrong": int(wrong.sum())},
         "cleanlab": figures(issues[scored], -quality[scored]),
     }

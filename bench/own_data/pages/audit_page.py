@@ -25,7 +25,7 @@ def report_audit(graphs: Any, audit: Audit, out: str | PathLike[str], *, name: s
     cards, tasks = _Cards(graphs), audit.tasks
     doubts = np.array(audit["wrong_probability"], float) if tasks else -np.array(audit["inlier_probability"])
     flagged = [row for row in np.argsort(-doubts, kind="stable").tolist() if audit["is_suspect"][row]]
-    found = [(task, row) for task in tasks for row in np.flatnonzero(task.is_suspect)]
+    found = [(task, row) for task in tasks for row in np.flatnonzero(task.is_suspect).tolist()]
     found.sort(key=lambda pair: -pair[0].chance[pair[1]])
     conflicts: dict[Any, tuple[TaskAudit, int]] = {}
     for task, row in found:

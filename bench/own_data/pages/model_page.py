@@ -93,7 +93,7 @@ class ModelPage:
             new = self._bare(Graphs.concatenate([entry.graph for entry in mapped])) if mapped else None
             flagged = np.array([bool(entry.cells["is_ood"]) for entry in mapped], bool)
             drawn["map"] = charts.chemical_map(self._graphs(rows), new, flagged)
-        seen = Surroundings(filter(None, map(self._structure, everyone)))
+        seen = Surroundings(filter(None, map(self._structure, everyone.tolist())))
         if scorer:
             unfamiliar = [entry for entry in sample.lists["unfamiliar"] if entry.cells["is_ood"] != 0]
             lists = {"unfamiliar": unfamiliar, "risky": sample.lists["risky"] * (not self.of_drift)}
@@ -157,9 +157,8 @@ class ModelPage:
             if number is not None:
                 fact = shown(number, 3) + f" (likely {shown(low, 3)} to {shown(high, 3)})" * (low is not None)
             else:
-                fact = f"{best} ({percent(risk)} risk of error)" + ", too close to call" * (
-                    plausible != str(best)
-                )
+                fact = str(best) if risk is None else f"{best} ({percent(risk)} risk of error)"
+                fact += ", too close to call" * (plausible != str(best))
             facts.append(f"{task}: {fact}" if several else f"Predicted {task}: {fact}")
         marks = seen.marks(structure) if self.drawable else None
         # Ids may repeat, so the neighbour is looked up again.

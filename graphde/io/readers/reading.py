@@ -166,7 +166,12 @@ def gather(stream: Iterable[Batch], source: Source) -> tuple[FileGraphs, list[Ro
     skipped = tuple((row.id, row.problem) for row in invalid if row.problem)
     standardiser = STANDARDISER if featuriser and source.standardise else None
     tasks = source.tasks or (source.used.get("label", "y"),) * (task is not None)
-    about = {"ids": ids, "featuriser": featuriser, "skipped": skipped, "standardiser": standardiser}
+    about: dict[str, Any] = {
+        "ids": ids,
+        "featuriser": featuriser,
+        "skipped": skipped,
+        "standardiser": standardiser,
+    }
     return FileGraphs(**_arrays(graphs) | about, tasks=tasks, task=task), rows
 
 

@@ -78,8 +78,8 @@ def fit_evidence(
         return evidence.measure(comparison, kinds) | broad
 
     reading = sets.read(measure)
-    for name, values in left_out.items():
-        reading[name][in_pool] = values
+    for name, held_out in left_out.items():
+        reading[name][in_pool] = held_out
     against = np.empty((len(train), 0))
     if evidence.label_model and labels:
         label_model = evidence.label_model.calibrated(labels, reading[ESTIMATES], reading[SPREAD])
