@@ -21,7 +21,7 @@ from graphde import Graphs, method
 from graphde.common import check_choice, check_number
 from graphde.data import chunks
 from graphde.estimators import NetworkDetector, Weights
-from graphde.nn import Adam, neighbour_sum, pool, project, relu_norm, unit_rows
+from graphde.nn import Adam, linear, neighbour_sum, pool, project, relu_norm, unit_rows
 
 CHUNK_NODES = 2048
 BATCHES_TO_HALVE_RATE = 50
@@ -129,8 +129,8 @@ def _outputs(
     matrix = [weights[f"{network}{layer}"] for layer in range(3)]
     bias = [weights[f"{network}_bias{layer}"] for layer in range(3)]
     h = relu_norm(neighbour_sum(project(batch, matrix[0]), batch), bias[0], dropout, random)
-    h = relu_norm(neighbour_sum(h, batch) @ matrix[1], bias[1])
-    return unit_rows(neighbour_sum(h @ matrix[2], batch).add_(bias[2]))
+    h = relu_norm(linear(neighbour_sum(h, batch), matrix[1]), bias[1])
+    return unit_rows(neighbour_sum(linear(h, matrix[2]), batch).add_(bias[2]))
 
 
 def _errors(student: Tensor, teacher: Tensor, batch: Graphs, readout: str = "mean") -> Tensor:
