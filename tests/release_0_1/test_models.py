@@ -78,7 +78,7 @@ def test_score_prints_the_same_first_columns(command, models, name):
         for column, cell, old in zip(old_header, row, old_row, strict=False):
             if column == "reason":
                 assert bool(cell) == bool(old)
-            elif old and column in ("ood_score", "p_value", "probability"):
+            elif old and column in ("ood_score", "p_value", "probability", "prediction"):
                 np.testing.assert_allclose(float(cell), float(old), err_msg=column, **ROUNDING)
             elif old and column.startswith("z_"):  # printed with two decimals
                 assert float(cell) == pytest.approx(float(old), abs=0.011), column

@@ -93,7 +93,7 @@ def test_runs_are_made_once_and_each_track_takes_the_best_informed(run, out, com
 
 def test_the_batch_is_scored_whole_and_with_a_tenth_ood(run):
     rare, batch, blind = run(Batch, tracks=ALL)
-    assert shown.count(40) == shown.count(22) == 1 and len(shown) == 4  # and two fits
+    assert shown.count(40) == shown.count(22) == 1 and len(shown) == 3  # and one fit for all
     assert batch.metrics["auroc"] == pytest.approx(1 - blind.metrics["auroc"]) != 0.5
     assert rare.params == {"ood_share": 0.1, "track": "batch"}
     assert rare.details["sizes"].items() >= {"test_id": 20, "test_ood": 2}.items()

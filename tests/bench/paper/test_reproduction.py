@@ -101,7 +101,11 @@ def test_the_suites_run_all_that_the_claims_figures_and_tables_name():
     wanted = paper_selectors() + [value.where for value in read_results([]).published]
     for where in wanted:
         params = {} if where.params == {"prior": where.ratio} else where.params
-        assert (where.scenario, where.ratio, where.method, where.backbone, params) in planned
+        # A run without a backbone stands in the figures of every backbone.
+        assert any(
+            (where.scenario, where.ratio, where.method, backbone, params) in planned
+            for backbone in {where.backbone, "" if where.method == "graphde-x" else where.backbone}
+        )
 
 
 def test_the_paper_suite_agrees_with_its_includes(tmp_path, capsys):

@@ -1,3 +1,4 @@
+from bench.records.store import write_record, write_report_content
 from bench.report.reading import read_results
 from bench.report.results.boards import boards_of
 from bench.report.tables.grades import grades
@@ -34,19 +35,21 @@ def test_grades_give_the_best_control_and_the_paired_headroom():
     assert found["nci1-noisy"]["Grade"] == "outliers do harm"
 
 
-def test_pairs_show_the_pairs_that_a_method_was_developed_on_apart_and_the_published_rows():
-    records = []
+def test_pairs_show_the_pairs_that_a_method_was_developed_on_apart_and_the_published_rows(tmp_path):
     for number in range(1, 11):
         where = {"scenario": f"pair-{number}", "ratio": 0.0}
-        records += runs("graphde-x", [90 if number % 2 else 70] * 2, **where)
+        records = runs("wl-knn", [90 if number % 2 else 70] * 2, **where)
         records += runs("size", [60, 60], **where) if number > 1 else []
-        records.append(run("msp", 0, status="declined", reason="no classes", **where))
-    table = made(records)["pairs"]
+        for record in (*records, run("msp", 0, status="declined", reason="no classes", **where)):
+            write_record(tmp_path, record)
+    developed_on = {"wl-knn": [f"pair-{number}" for number in range(1, 11, 2)]}
+    write_report_content(tmp_path, "mine", {"report": {"developed_on": developed_on}})
+    table = made(tmp_path)["pairs"]
     found = rows(table)
     means = ("Mean", "Mean,\ndeveloped on", "Mean,\nthe others")
-    assert [found["graphde-x"][name] for name in means] == ["80.0", "90.0", "70.0"]
+    assert [found["wl-knn"][name] for name in means] == ["80.0", "90.0", "70.0"]
     assert [found["size [control]"][name] for name in means] == ["–", "–", "60.0"]
-    assert [found["graphde-x"][f"pair-{n}"][-1] for n in (1, 2)] == ["‡", "0"]
+    assert [found["wl-knn"][f"pair-{n}"][-1] for n in (1, 2)] == ["‡", "0"]
     assert [found["RedOUT, published [trains on test data]"][name] for name in means[::2]] == ["87.5", "84.1"]
     assert table.notes.count("msp: declined: no classes") == 1
     assert "msp" not in found
