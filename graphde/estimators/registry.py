@@ -165,8 +165,13 @@ def create_method(name: str, /, **params: Any) -> Any:
 
 def name_of(estimator: Any) -> str:
     """The registered name of the estimator's class whose preset fits its parameters best."""
-    entries = [e for e in METHODS.entries() if e.definition is type(estimator) and e.role != "oracle"]
-    if not entries:
+
+    def of_its_class() -> list[MethodEntry]:
+        entries = (METHODS.table[name] for name in sorted(METHODS.table))
+        return [e for e in entries if e.definition is type(estimator) and e.role != "oracle"]
+
+    plugins.load_until(lambda: bool(of_its_class()))  # importing every method would take seconds
+    if not (entries := of_its_class()):
         raise ValueError(f'{type(estimator).__name__} is not registered: decorate it with @method("name")')
     params = estimator.get_params(deep=False)
 
