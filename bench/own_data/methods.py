@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import tomllib
+import warnings
 from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
+
+import numpy as np
 
 from graphde.common.errors import Declined
 from graphde.data.graphs import Graphs
@@ -15,6 +18,8 @@ from graphde.io.readers.labels import are_measurements
 from graphde.io.readers.rows import NO_LABELS
 
 DEFAULTS = tomllib.loads(files(__package__).joinpath("defaults.toml").read_text(encoding="utf-8"))
+LONG_TAIL = 4  # how much further the 95th percentile lies from the median than the 5th does
+FEWEST_FOR_A_TAIL = 20
 
 
 def default_model(method: str | None = None, graphs: Graphs | None = None, /, **settings: Any) -> Any:
@@ -25,7 +30,29 @@ def default_model(method: str | None = None, graphs: Graphs | None = None, /, **
     name = method_name(method, settings)
     if METHODS.get(name).role == "oracle":
         raise ValueError(f"{name} must be told which graphs are outliers, so only a suite can run it")
+    if graphs is not None and (skewed := _long_tailed_tasks(graphs)):
+        warnings.warn(
+            f"the numbers under {', '.join(map(repr, skewed))} have a long upper tail, "
+            "so a few large ones will decide the fit. Their logarithms would be predicted better",
+            stacklevel=2,
+        )
+        # GraphDE-x would take the crowd of small values for wrong labels, and predict too high.
+        if name == "graphde-x" and not create_method(name, **settings)._trains_a_network():
+            settings = {"predictor": "kernel", "labels": "given", **settings}
     return create_method(name, **{**network_settings(name, settings, graphs), **settings})
+
+
+def _long_tailed_tasks(graphs: Graphs) -> list[str]:
+    if not holds_measurements(graphs):
+        return []
+    found = []
+    for name, column in zip(
+        task_names(graphs), np.array(graphs.y, float).reshape(len(graphs), -1).T, strict=True
+    ):
+        if len(values := column[np.isfinite(column)]) >= FEWEST_FOR_A_TAIL:
+            low, middle, high = np.quantile(values, [0.05, 0.5, 0.95])
+            found += [name] if values.min() >= 0 and high - middle > LONG_TAIL * (middle - low) else []
+    return found
 
 
 def method_name(method: str | None, settings: Mapping[str, Any]) -> str:

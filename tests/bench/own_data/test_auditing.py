@@ -138,3 +138,11 @@ def test_bad_predictions_are_refused(command, table, words, cause):
     table.to_csv("a.csv", index=False)
     code, out, err = command("audit", "a.csv", "--predictions", *words.split())
     assert (code, out) == (2, "") and cause in err
+
+
+def test_a_long_tail_is_named_and_no_number_of_it_is_distrusted(table):
+    graphs = graphde.read(table.assign(rate=np.exp(np.linspace(0, 8, len(table)))), label_column="rate")
+    with pytest.warns(UserWarning, match="under 'rate' have a long upper tail"):
+        model, _ = own_data.fit(graphs)
+    assert (model.labels, model.n_epochs_) == ("given", 0)
+    assert own_data.default_model(None, graphs.replace(y=np.log(graphs.y))).labels == "corrected"
