@@ -183,6 +183,7 @@ class _Planner:
             if (its := self.revision(BACKBONES.get, one.name)) != 1:
                 revision = f"{revision} {one.name}={its}"
         recipe = self.recipe(block, scenario, ratio, seed)
+        offered = capabilities(estimator)
         files = {} if entry.built_in else named_files([config, plain(grid)])
         settings = [name, config, files, revision, seed]
         run = Run(
@@ -200,7 +201,7 @@ class _Planner:
                 track=least,
                 ratio=ratio,
                 fit_key=digest(settings)
-                if (recipe.trains_like or "detect-batch" in capabilities(estimator))
+                if (recipe.trains_like or "detect-batch" in offered)
                 and UNKEYABLE not in repr([settings, plain(grid)])
                 else "",
                 metrics=self.metrics,
@@ -216,7 +217,7 @@ class _Planner:
             revision=revision,
             label=entry.label,
             role=entry.role,
-            capabilities=capabilities(estimator),
+            capabilities=offered,
             shares=_shares(estimator, entry.role == "oracle" and ratio > 0),
             command=self.command(recipe, name, "" if "backbone" in params else backbone, backbones, track),
             metric_info=self.metric_info,

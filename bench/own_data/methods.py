@@ -51,7 +51,8 @@ def _long_tailed_tasks(graphs: Graphs) -> list[str]:
     ):
         if len(values := column[np.isfinite(column)]) >= FEWEST_FOR_A_TAIL:
             low, middle, high = np.quantile(values, [0.05, 0.5, 0.95])
-            found += [name] if values.min() >= 0 and high - middle > LONG_TAIL * (middle - low) else []
+            if values.min() >= 0 and high - middle > LONG_TAIL * (middle - low):
+                found.append(name)
     return found
 
 

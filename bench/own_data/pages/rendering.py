@@ -45,6 +45,6 @@ def likeness(similarity: float, one: Any, other: Any) -> str:
 
 def percent(share: float) -> str:
     """No share is rounded to nothing or to certainty."""
-    return (
-        "over 99%" if 0.99 < share < 1 else f"{100 * share:.2g}%" if 1e-6 < share < 0.01 else f"{share:.0%}"
-    )
+    if 0.99 < share < 1:
+        return "over 99%"
+    return f"{100 * share:.2g}%" if 1e-6 < share < 0.01 else f"{share:.0%}"
