@@ -15,7 +15,7 @@ from bench.report.results.cells import Results
 from bench.report.results.ranks import TASKS, ranking
 from bench.report.results.ratings import distinct, ratings_of
 from bench.report.tables.details import TESTS_LEGEND, csv_rows, ranks_table, tests_table
-from bench.report.tables.formats import csv_text, latex, latex_text, markdown, markdown_text
+from bench.report.tables.formats import csv_text, latex_floats, latex_text, markdown, markdown_text
 from bench.report.tables.grades import grades
 from bench.report.tables.leaderboards import leaderboard_tables
 from bench.report.tables.overviews import overviews
@@ -109,8 +109,8 @@ def _table_files(results: Results, boards: Sequence[Board], summaries: Mapping[s
 
 def _typeset(name: str, tables: Sequence[Table], key: str) -> dict[str, str]:
     floats = ["% Needs booktabs. With graphicx, a table that is too wide shrinks to fit."]
-    for number, table in enumerate(tables, 1):
-        floats += [latex(table), *[r"\clearpage"] * (number % MOST_WAITING_FLOATS == 0)]
+    for number, part in enumerate((part for table in tables for part in latex_floats(table)), 1):
+        floats += [part, *[r"\clearpage"] * (number % MOST_WAITING_FLOATS == 0)]
     return {
         f"tables/{name}.md": "\n\n".join([*map(markdown, tables), markdown_text(key)]).rstrip() + "\n",
         f"tables/{name}.tex": "\n\n".join([*floats, f"% {latex_text(key)}"]).rstrip("% \n") + "\n",

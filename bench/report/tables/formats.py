@@ -8,11 +8,13 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 
 from bench.report.tables.table import HIGHLIGHT, Entry, Table
 
 TERMINAL_WIDTH = 110
+LATEX_ROWS = 48  # a float cannot break across pages, and these fit on one with their notes
 
 _MARKDOWN_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 # An underscore inside a word, and a bracket that opens no link, mean nothing to Markdown.
@@ -118,12 +120,28 @@ def _latex_character(character: str) -> str:
     return f"(U+{ord(character):04X})"  # pdfLaTeX would stop at a character that its fonts lack
 
 
+def latex_floats(table: Table) -> list[str]:
+    """The table in parts that each fit on a page."""
+    titles = [table.title, f"{table.title} (continued)"]
+    return [
+        latex(replace(table, title=titles[start > 0], rows=table.rows[start : start + LATEX_ROWS]))
+        for start in range(0, len(table.rows) or 1, LATEX_ROWS)
+    ]
+
+
+def _latex_number(text: str) -> str:
+    return re.sub(r"(?<![\w-])-(?=\d)", "$-$", latex_text(text))  # a hyphen is easily missed in print
+
+
 def latex(table: Table) -> str:
     def heading(text: str) -> str:
         lines = r" \\ ".join(map(latex_text, text.split("\n")))
         return rf"\begin{{tabular}}[b]{{@{{}}r@{{}}}}{lines}\end{{tabular}}" if "\n" in text else lines
 
-    body = [[_styled(entry, latex_text, r"\textbf{{{}}}") for entry in row] for row in table.rows]
+    def cell(index: int, entry: Entry) -> str:
+        return _styled(entry, latex_text if index < table.text_columns else _latex_number, r"\textbf{{{}}}")
+
+    body = [[cell(index, entry) for index, entry in enumerate(row)] for row in table.rows]
     has_bold = any(entry.bold for row in table.rows for entry in row)
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
     return "\n".join(

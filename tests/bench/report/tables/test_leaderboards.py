@@ -8,7 +8,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from bench.report import leaderboard
-from bench.report.tables.formats import latex_text, markdown_text
+from bench.report.tables.formats import latex, latex_floats, latex_text, markdown_text
+from bench.report.tables.table import plain_table
 from tests.bench.report.synthetic import AWKWARD, regressor, run, runs
 
 
@@ -176,6 +177,17 @@ def test_latex_escapes():
     assert latex_text(r"a_b \x{1}--5% é图") == r"a\_b \textbackslash{}x\{1\}-{}-5\% é(U+56FE)"
 
 
+def test_latex_sets_minus_signs_in_numbers_alone():
+    text = latex(plain_table("", ["Method", "Lead"], [["mine -2", "-1.5 [-3e-05, 2]"]]))
+    assert r"mine -2 & $-$1.5 {[}$-$3e-05, 2{]} \\" in text
+
+
+def test_a_long_latex_table_continues_with_every_row():
+    parts = latex_floats(plain_table("Long", ["Method"], [[f"m{number}"] for number in range(100)]))
+    assert [re.search(r"caption\{(.*)\}", part)[1] for part in parts] == ["Long", *["Long (continued)"] * 2]
+    assert re.findall(r"^m(\d+) ", "\n".join(parts), re.MULTILINE) == list(map(str, range(100)))
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles_with_booktabs_alone(report, tmp_path):
     tables = "\n\\clearpage\n".join(p.read_text("utf-8") for p in sorted(report.glob("tables/*.tex")))
@@ -184,3 +196,4 @@ def test_latex_compiles_with_booktabs_alone(report, tmp_path):
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "all.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout[-2000:]
+    assert "Float too large" not in done.stdout
