@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from bench.records.store import PUBLISHED
     from bench.report import leaderboard, write_report
     from bench.report.reading import read_some_results
 
@@ -34,7 +35,11 @@ def run(args: argparse.Namespace) -> int:
     if args.figure:
         print(*written, sep="\n")
         return 0
-    print(leaderboard(results))
+    own = [record for record in results.records if record.path != PUBLISHED]
+    if not written or len(own) == len(results.records):
+        print(leaderboard(results))
+    elif own:  # the published tables are in the files, and would bury these under thousands of lines
+        print(leaderboard(own))
     if written:
         print(f"Wrote {len(written)} files. Start with {args.out / 'index.html'}", file=sys.stderr)
     return 0
