@@ -70,7 +70,8 @@ function ratingsByTime(chosen) {
     const order = sortedBy(rows, (row) => -2 * picked.includes(row.method) - front.includes(row));
     return [svg("path", { class: "front", d: `${steps}H${box.right}` }), order.map(point).reverse()];
   });
-  const caption = "Up and to the left is better. The dashed line is the best rating within each time, and upright bars are 95% intervals.";
+  const caption = "Up and to the left is better. The dashed line is the best rating within each time, and upright bars are 95% intervals. "
+    + "Processors differ about threefold in speed, so allow for that beside a method that ran on another machine.";
   const onFront = chosen.ratings.rows.filter((row) => front.some((other) => other.method === row.method));
   return [
     picker(methods, picked),
