@@ -276,11 +276,23 @@ def test_a_rare_class_keeps_a_graph_to_train_on():
         assert {draw(graphs, numbers=False, false_alarm=rate, seed=seed)[9] for seed in range(30)} == {-1}
 
 
-def test_the_default_audit_flags_flipped_labels(command, tmp_path):
+def three_flipped_labels():
     lines = molecule_table(120).splitlines()
     for number in (2, 4, 6):
         lines[number] = lines[number].replace("active", "inactive")
-    train = write(tmp_path / "train.csv", "\n".join([*lines, "bad,C1CC,active"]))
+    return "\n".join(lines)
+
+
+def test_graphde_ranks_flipped_labels_first(command, tmp_path):
+    train = write(tmp_path / "train.csv", three_flipped_labels())
+    schedule = ("--set", "max_epochs=15", "--set", "select_from=14", "--set", "batch_size=16")
+    rows = command("audit", train, "--method", "graphde-a", "--set", "backbone=gat", *schedule).rows
+    suspects = sorted(rows, key=lambda row: float(row["inlier_probability"]))[:3]
+    assert {row["id"] for row in suspects} == {"m1", "m3", "m5"}
+
+
+def test_the_default_audit_flags_flipped_labels(command, tmp_path):
+    train = write(tmp_path / "train.csv", three_flipped_labels() + "\nbad,C1CC,active")
     with pytest.warns(UserWarning, match="skipped 1"):
         *rows, invalid = command("audit", train, "--skip-invalid", "--plot").rows
     assert [row["id"] for row in rows] == [f"m{number}" for number in range(120)]

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from bench.cli import main
+from bench.execution.narrow import narrow
+from bench.execution.plan import plan
 from bench.paper.reproduction import reproduction
 from bench.paper.verdicts import FAILS, HOLDS, UNKNOWN, Claim, checks_of, judge
 from bench.records.store import write_record
@@ -98,13 +100,14 @@ def test_the_suites_run_all_that_the_claims_figures_and_tables_name():
         for backbone in (*block.backbones, "")
         for variant in block.variants
     ]
+    without_backbone = {one.method for one in plan(narrow(load_suite("full"), seeds=1)) if not one.backbone}
     wanted = paper_selectors() + [value.where for value in read_results([]).published]
     for where in wanted:
         params = {} if where.params == {"prior": where.ratio} else where.params
         # A run without a backbone stands in the figures of every backbone.
         assert any(
             (where.scenario, where.ratio, where.method, backbone, params) in planned
-            for backbone in {where.backbone, "" if where.method == "graphde-x" else where.backbone}
+            for backbone in {where.backbone, "" if where.method in without_backbone else where.backbone}
         )
 
 
