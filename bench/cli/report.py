@@ -25,6 +25,10 @@ def run(args: argparse.Namespace) -> int:
     from bench.records.store import PUBLISHED
     from bench.report import leaderboard, write_report
     from bench.report.reading import read_some_results
+    from bench.report.results.boards import boards_of
+    from bench.report.results.ratings import distinct, ratings_of
+    from bench.report.tables.formats import wrapped
+    from bench.report.tables.ratings import places
 
     if args.figure and args.out is None:
         raise ValueError("--figure needs --out, the folder to write it to")
@@ -35,11 +39,13 @@ def run(args: argparse.Namespace) -> int:
     if args.figure:
         print(*written, sep="\n")
         return 0
-    own = [record for record in results.records if record.path != PUBLISHED]
-    if not written or len(own) == len(results.records):
+    if written and any(record.path == PUBLISHED for record in results.records):
+        # The published tables run to thousands of lines, and are in the files.
+        for ratings in distinct(ratings_of(boards_of(results))):
+            for line in places(ratings):
+                print(wrapped(line))
+    else:
         print(leaderboard(results))
-    elif own:  # the published tables are in the files, and would bury these under thousands of lines
-        print(leaderboard(own))
     if written:
         print(f"Wrote {len(written)} files. Start with {args.out / 'index.html'}", file=sys.stderr)
     return 0

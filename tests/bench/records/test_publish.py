@@ -25,15 +25,15 @@ def test_a_folder_named_published_is_that_folder(tmp_path, monkeypatch):
     assert set(bench.load_results("published").method) == {"mine"}
 
 
-def test_a_written_report_prints_only_the_runs_that_are_not_published(command, monkeypatch):
-    publish([run("theirs", 0, 60)], Path("small.zip"))
+def test_a_written_report_beside_the_published_ones_prints_only_the_users_places(command, monkeypatch):
+    publish([run("size", 0, 60), run("ocgin", 0, 80)], Path("small.zip"))
     monkeypatch.setattr("bench.records.store.PUBLISHED", Path("small.zip"))
     write_record(Path("runs"), run("mine", 0, 70))
     printed = command("report", "published", "runs", "--out", "report").out
-    assert "mine" in printed
-    assert "theirs" not in printed
-    assert "theirs" in Path("report/tables/detection.md").read_text("utf-8")
-    assert "theirs" in command("report", "published", "runs").out
+    assert "mine has place 2 of 3 in detection" in printed
+    assert "ocgin" not in printed
+    assert "ocgin" in Path("report/tables/detection.md").read_text("utf-8")
+    assert "ocgin" in command("report", "published", "runs").out
 
 
 def test_a_record_is_not_published_without_its_arrays(tmp_path):
