@@ -163,7 +163,9 @@ class Results:
         return self.measures.get(metric) or Measure(metric, metric)
 
     def label(self, method: str) -> str:
-        return self._labels.get(method, method)
+        label = self._labels.get(method, method)
+        # In a user's paper, "ours" would read as theirs.
+        return label.removesuffix(" (ours)") if self.highlighted and method not in self.highlighted else label
 
     def scenario_name(self, scenario: str) -> str:
         return self.content.report.scenarios.get(scenario, scenario)

@@ -69,7 +69,7 @@ function methodFilters(methods) {
   box.placeholder = "Find methods: kernel, erm";
   box.oninput = (event) => event.isComposing || amend({ find: box.value || null });
   const hasControls = methods.some((method) => ["control", "oracle"].includes(METHODS.get(method).role));
-  return [box, hasControls && toggle("no-controls", "Hide controls")];
+  return [box, hasControls && toggle("no-controls", "Hide control methods")];
 }
 
 function copyable(text) {

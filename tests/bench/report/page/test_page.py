@@ -112,7 +112,7 @@ def test_the_address_holds_filters_and_order_and_the_exports_follow(visit):
     tab = visit("view=scores")
     expect(column(tab, 1)).to_have_count(4)
     assert "Declined every run here: tanimoto." in tab.inner_text(".notes")
-    tab.get_by_label("Hide controls").check()
+    tab.get_by_label("Hide control methods").check()
     tab.get_by_label("Ablations and sweeps").check()
     for _ in ("down", "up"):
         tab.get_by_role("button", name="Reddit by kind").click()

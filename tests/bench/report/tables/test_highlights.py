@@ -30,6 +30,13 @@ def test_nothing_is_marked_where_all_methods_are_the_users():
     assert "«" not in leaderboard(runs("mine", [70]) + runs("other", [60]))
 
 
+def test_beside_a_users_method_no_built_in_one_is_called_ours():
+    built_in = runs("graphde-x", [80], label="GraphDE-x (ours)")
+    assert read_results(built_in).label("graphde-x") == "GraphDE-x (ours)"
+    both = read_results(built_in + runs("mine", [70], label="Mine (ours)"))
+    assert [both.label(method) for method in ("graphde-x", "mine")] == ["GraphDE-x", "Mine (ours)"]
+
+
 def test_rank_says_its_place(command, tmp_path):
     for record in RECORDS:
         write_record(tmp_path, record)
