@@ -140,5 +140,6 @@ def seeds_text(counts: Sequence[int]) -> str:
 
 
 def finished(figure: PaperFigure, layout: Layout, drawn: Sequence[Cell], remarks: Sequence[str]) -> Drawing:
-    notes = [*remarks, *caveats(drawn)] if drawn else []
+    # A legend carries no marks, so the notes name their methods.
+    notes = [*remarks, *caveats(drawn, marked=False)] if drawn else []
     return Drawing(figure, " ".join([layout.caption, *notes]).strip(), bool(drawn))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from bench.records.store import PAPER
 from bench.report.results.boards import Board
@@ -14,22 +14,34 @@ from bench.report.tables.table import CAPPED, DEVELOPED_HERE, FROM_GRID
 from bench.suites.content import Note
 
 LONGEST_REASON = 300  # characters; the record holds all of it
+_MARKS: list[tuple[str, Callable[[Cell], bool], str]] = [
+    (
+        CAPPED,
+        lambda cell: cell.capped,
+        "The cap on training work shortened this method's published schedule.",
+    ),
+    (
+        DEVELOPED_HERE,
+        lambda cell: cell.developed_here,
+        "The method was developed on this scenario, under other seeds.",
+    ),
+    (
+        FROM_GRID,
+        lambda cell: cell.from_grid,
+        "A grid chose this method's setting on each seed's validation graphs. The others had no such choice.",
+    ),
+]
 
 
-def caveats(cells: Sequence[Cell]) -> list[str]:
+def caveats(cells: Sequence[Cell], *, marked: bool = True) -> list[str]:
     """The content's notes that apply to any of `cells`, the meaning of their marks, and unequal data."""
     cells = [cell for cell in cells if cell.records]
     known = cells[0].results.content.report.notes if cells else []
     notes = [note.text for note in known if any(_applies(note, cell) for cell in cells)]
-    if any(cell.capped for cell in cells):
-        notes.append(f"{CAPPED} The cap on training work shortened this method's published schedule.")
-    if any(cell.developed_here for cell in cells):
-        notes.append(f"{DEVELOPED_HERE} The method was developed on this scenario, under other seeds.")
-    if any(cell.from_grid for cell in cells):
-        notes.append(
-            f"{FROM_GRID} A grid chose this method's setting on each seed's validation graphs. "
-            "Rows without the mark had no such choice."
-        )
+    for mark, applies, text in _MARKS:
+        names = dict.fromkeys(cell.results.label(cell.where.method) for cell in cells if applies(cell))
+        if names:
+            notes.append(f"{mark} {text}" if marked else f"{', '.join(names)}: {text}")
     splits = defaultdict(set)
     for cell in cells:
         for record in (record for record in cell.records if record.status == "ok"):

@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 from bench.cli import main
 from bench.records.store import write_record
 from bench.report import figure, write_report
+from bench.report.figures import draw
+from bench.report.reading import read_results
 from tests.bench.report.synthetic import run, runs
 
 PAPER = ["fig1a", "fig1b", "fig3", "fig4a", "fig4b", "fig4c", "fig5a", "fig5b"]
@@ -108,3 +110,10 @@ def test_bad_input_is_refused_before_anything_is_written(arguments, message, fol
     assert main(["report", *(argument.format(**places) for argument in arguments)]) == 2
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_caption_names_the_method_that_a_table_would_mark():
+    records = runs("graphde-x", [80, 81], scenario="nci1-noisy", metric_name="accuracy")
+    caption = draw("fig3b", read_results(records)).caption
+    assert "graphde-x: The method was developed on this scenario" in caption
+    assert "‡" not in caption
