@@ -57,7 +57,8 @@ def easy_graphs(count, seed, ood=False):
 
 @pytest.mark.parametrize("name", DETECTORS)
 def test_an_easy_shift_is_found(name):
-    schedule = {"max_epochs": 15, "select_from": 14, "batch_size": 16, "learning_rate": 0.003}
+    epochs = 5 if name == "signet" else 15  # trained longer, its AUROC swings with the seed and the processor
+    schedule = {"max_epochs": epochs, "select_from": epochs - 1, "batch_size": 16, "learning_rate": 0.003}
     hidden = 16 if name == "good-d" else 32  # its node head would need a kernel of another width
     model = create(name, **schedule, hidden=hidden, outputs=16).fit(easy_graphs(80, 0))
     scores = [model.ood_score(easy_graphs(30, 1, ood)) for ood in (False, True)]

@@ -203,7 +203,7 @@ def test_a_batch_teaches_its_own_shift_in_any_order(monkeypatch, block):
     alone, together = model.ood_score(batch), model.batch_ood_score(batch)
     assert roc_auc_score(is_ood, together) > max(0.8, roc_auc_score(is_ood, alone) + 0.1)
     np.testing.assert_allclose(model.batch_ood_score(batch[::-1])[::-1], together, atol=1e-4)
-    np.testing.assert_array_equal(model.ood_score(batch[:5]).round(8), alone[:5].round(8))
+    np.testing.assert_allclose(model.ood_score(batch[:5]), alone[:5], rtol=0, atol=1e-6)  # float32 products
 
 
 def measurements(graphs, seed):
