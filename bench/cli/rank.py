@@ -20,7 +20,7 @@ def run(args: argparse.Namespace) -> int:
     from bench.report.results.boards import boards_of
     from bench.report.results.ratings import distinct, ratings_of
     from bench.report.tables.formats import wrapped
-    from bench.report.tables.ratings import places, rating_caveats, ratings_csv
+    from bench.report.tables.ratings import places_text, rating_caveats, ratings_csv
 
     rated = ratings_of(boards_of(read_some_results(args.results)))
     print(ratings_csv(rated, args.against), end="", flush=True)
@@ -32,6 +32,5 @@ def run(args: argparse.Namespace) -> int:
                 wrapped(f"{ratings.task}, {ratings.track}, {ratings.group}: {' '.join(notes)}"),
                 file=sys.stderr,
             )
-    for line in (line for ratings in distinct(rated) for line in places(ratings)):
-        print(wrapped(line), file=sys.stderr)
+    print(places_text(rated), end="", file=sys.stderr)
     return 0

@@ -26,9 +26,8 @@ def run(args: argparse.Namespace) -> int:
     from bench.report import leaderboard, write_report
     from bench.report.reading import read_some_results
     from bench.report.results.boards import boards_of
-    from bench.report.results.ratings import distinct, ratings_of
-    from bench.report.tables.formats import wrapped
-    from bench.report.tables.ratings import places
+    from bench.report.results.ratings import ratings_of
+    from bench.report.tables.ratings import places_text
 
     if args.figure and args.out is None:
         raise ValueError("--figure needs --out, the folder to write it to")
@@ -41,9 +40,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if written and any(record.path == PUBLISHED for record in results.records):
         # The published tables run to thousands of lines, and are in the files.
-        for ratings in distinct(ratings_of(boards_of(results))):
-            for line in places(ratings):
-                print(wrapped(line))
+        print(places_text(ratings_of(boards_of(results))), end="")
     else:
         print(leaderboard(results))
     if written:

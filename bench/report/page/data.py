@@ -20,7 +20,7 @@ from bench.report.reading import contributions
 from bench.report.results.boards import Board, boards_of, without_repeats
 from bench.report.results.cells import Results
 from bench.report.results.ratings import distinct, ratings_of
-from bench.report.tables.formats import latex_text
+from bench.report.tables.formats import LATEX_ROWS, latex_text
 from bench.report.tables.table import Table
 
 PIXELS_AN_INCH, COLOURS = 190, 64  # a figure then takes a quarter of its file's bytes
@@ -50,7 +50,10 @@ def page_data(
     }
     characters = set(json.dumps(data, ensure_ascii=False) + _SCRIPTS_OWN) - {" "}
     return data | {
-        "latex": {c: text or " " for c in sorted(characters) if (text := latex_text(c)) != c},
+        "latex": {
+            "characters": {c: text or " " for c in sorted(characters) if (text := latex_text(c)) != c},
+            "rows": LATEX_ROWS,
+        },
         "figures": {
             name: _figure(drawing, png)
             for name, (drawing, png) in figures.items()

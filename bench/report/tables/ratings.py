@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bench.report.results.measures import Measure
-from bench.report.results.ratings import ANCHOR_RATING, Ratings
-from bench.report.tables.formats import csv_text
+from bench.report.results.ratings import ANCHOR_RATING, Ratings, distinct
+from bench.report.tables.formats import csv_text, wrapped
 from bench.report.tables.table import DEVELOPED_HERE, GAP, Table, counted, plain_table
 from graphde.common.parameters import suggestion
 
@@ -93,8 +93,12 @@ def rating_notes(ratings: Ratings) -> list[str]:
     return notes
 
 
-def places(ratings: Ratings) -> Iterator[str]:
-    """A line for each method of the user's, which says where it stands."""
+def places_text(rated: Sequence[Ratings]) -> str:
+    """Where each method of the user's stands in each of the ratings."""
+    return "".join(f"{wrapped(line)}\n" for ratings in distinct(rated) for line in _places(ratings))
+
+
+def _places(ratings: Ratings) -> Iterator[str]:
     leads = ratings.leads(ratings.base)
     order = [method for method in best_first(ratings) if not math.isnan(leads.get(method, _UNRATED)[0])]
     for place, method in enumerate(order, 1):

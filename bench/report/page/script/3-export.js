@@ -12,8 +12,19 @@ function csv({ columns, body }) {
   return lines.map((line) => `${line.map(field).join(",")}\n`).join("");
 }
 
-function latex({ title, columns, body, notes }) {
-  const set = (text) => [...text].map((character) => DATA.latex[character] ?? character).join("");
+/** The table in parts that each fit on a page. */
+function latex(table) {
+  const { rows } = DATA.latex;
+  return Array.from({ length: Math.ceil(table.body.length / rows) || 1 }, (_, part) =>
+    latexFloat({ ...table, title: part ? `${table.title} (continued)` : table.title, body: table.body.slice(part * rows, (part + 1) * rows) })).join("\n");
+}
+
+function latexFloat({ title, columns, body, notes }) {
+  const set = (text) => [...text].map((character) => DATA.latex.characters[character] ?? character).join("");
+  const cell = ({ text, bold }, index) => {
+    const shown = columns[index].words ? set(text) : set(text).replace(/(?<![\w-])-(?=\d)/g, "$$-$$"); // a hyphen is easily missed in print
+    return bold ? `\\textbf{${shown}}` : shown;
+  };
   const line = (texts) => `${texts.join(" & ")} \\\\`;
   const heading = (column) => {
     const lines = headingText(column).match(/\S.{0,13}(?=\s|$)|\S+/g) ?? [];
@@ -23,12 +34,12 @@ function latex({ title, columns, body, notes }) {
     "% Needs booktabs and graphicx.",
     "\\begin{table*}[htbp]",
     `\\caption{${set(title)}}`,
-    "\\smallskip\\centering\\small",
+    "\\smallskip\\centering\\scriptsize\\setlength{\\tabcolsep}{3pt}",
     `\\sbox0{\\begin{tabular}{${columns.map((column) => (column.words ? "l" : "r")).join("")}}`,
     "\\toprule",
     line(columns.map(heading)),
     "\\midrule",
-    ...body.map((entries) => line(entries.map(({ text, bold }) => (bold ? `\\textbf{${set(text)}}` : set(text))))),
+    ...body.map((entries) => line(entries.map(cell))),
     "\\bottomrule",
     "\\end{tabular}}",
     "\\ifdim\\wd0>\\linewidth\\resizebox{\\linewidth}{!}{\\usebox0}\\else\\usebox0\\fi\\par\\smallskip\\raggedright",

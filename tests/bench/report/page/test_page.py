@@ -131,6 +131,21 @@ def test_the_address_holds_filters_and_order_and_the_exports_follow(visit):
     assert r"\textbackslash{}input\{y\} 5\% \& \_z\_" in latex and "(U+56FE)" in latex
 
 
+def test_a_long_table_continues_in_latex_and_has_true_minus_signs(visit, page_of):
+    records = [
+        record
+        for place in range(50)
+        for scenario in HELD_OUT[:2]
+        for record in runs(f"m-{place}", [90 - place] * 2, scenario=scenario, track="blind")
+    ]
+    first, second = exported(visit(address=page_of(records)), "LaTeX").split(r"\end{table*}")[:2]
+    assert "(continued)" not in first and "(continued)" in second
+    assert re.findall(r"m-(\d+)", first.split(r"\midrule")[1].split(r"\bottomrule")[0]) == list(
+        map(str, range(48))
+    )
+    assert re.search(r"m-49.* & \$-\$\d", second)
+
+
 def test_a_cell_opens_by_keyboard_and_gives_the_focus_back(visit):
     tab = visit("view=scores")
     tab.locator(".scroll thead :is(a, button)").last.focus()
