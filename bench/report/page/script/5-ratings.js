@@ -83,9 +83,10 @@ function ratingsByTime(chosen) {
 
 /** Where a point's name fits without covering another name or a point. One that `must` be named always gets a place. */
 function freePlace(text, x, y, taken, box, must, onLine) {
-  const width = 7.2 * text.length;
-  const rises = [...(onLine ? [] : [-7]), -21, 7, ...(must ? [-35, 21] : [])]; // a name that is picked has its point's colour, so it may stand further off
-  const corners = rises.flatMap((rise) => [[x + 8, y + rise], [x - 8 - width, y + rise]]);
+  const ruler = h("canvas").getContext("2d");
+  ruler.font = `${must ? 600 : 400} 12px ${getComputedStyle(document.body).fontFamily}`; // as the plot's style
+  const width = ruler.measureText(text).width + 3; // and a gap
+  const corners = [[9, -7], [-9 - width, -7], [6, -21], [-6 - width, -21], [6, 7], [-6 - width, 7]].slice(onLine ? 2 : 0).map(([dx, dy]) => [x + dx, y + dy]);
   const inside = corners.filter(([left]) => left >= box.left && left + width <= box.right + 14);
   const isFree = ([left, top]) => taken.every(([l, t, w, tall]) => left > l + w || l > left + width || top > t + tall || t > top + 13);
   const corner = inside.find(isFree) ?? (must ? inside[0] : undefined);
