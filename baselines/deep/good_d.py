@@ -131,13 +131,14 @@ class GoodD(NetworkDetector):
         a, b = _graph_views(weights, sums)
         of_graphs = contrast(a, b, bank)
 
-        logits = normalize(_group(weights, sums)) @ weights["centres"].T / (TEMPERATURE * weights["softness"])
+        groups = normalize(_group(weights, sums))
+        logits = groups @ weights["centres"].T / (TEMPERATURE * weights["softness"])
         if own is None and self.group_score == "released":
             of_groups = logits.amin(dim=1).exp()
         elif logits.shape[1] == 1:
             of_groups = torch.full_like(of_nodes, torch.nan)
         else:
-            own = ((logits * weights["softness"]).argmax(dim=1) if own is None else own)[:, None]
+            own = (_nearest(groups, weights["centres"]) if own is None else own)[:, None]
             of_groups = logits.scatter(1, own, -torch.inf).logsumexp(dim=1) - logits.gather(1, own)[:, 0]
         return torch.stack([of_nodes, of_graphs, of_groups], dim=1)
 
@@ -208,3 +209,8 @@ def _graph_views(weights: Weights, sums: list[Tensor]) -> list[Tensor]:
 
 def _group(weights: Weights, sums: list[Tensor]) -> Tensor:
     return head(weights, "group", torch.cat(sums, dim=1))
+
+
+def _nearest(units: Tensor, centres: Tensor) -> Tensor:
+    """By distance, since centres can lie so close that their cosines differ only by rounding."""
+    return torch.cdist(units, centres, compute_mode="donot_use_mm_for_euclid_dist").argmin(dim=1)

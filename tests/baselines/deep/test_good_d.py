@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+import torch
 
-from baselines.deep.good_d import GoodD
+from baselines.deep.good_d import GoodD, _nearest
 from graphde import Declined, Graphs
 from graphde.features.walks import return_probabilities
 from tests.baselines.graphs import dense_adjacency, each, odd_graphs, path, random_graphs
@@ -75,6 +76,14 @@ def test_scores_follow_the_formulas(group_score):
             of_graph = nce(*mates[index], others[:, 0], others[:, 1])
             terms = np.array([of_nodes, of_graph, of_group])
             assert score == pytest.approx(((terms - weights["means"]) / weights["spreads"]).sum(), 1e-3, 1e-3)
+
+
+def test_the_nearest_centre_is_found_where_cosines_differ_only_by_rounding():
+    random = np.random.default_rng(0)
+    points = unit(random.normal(size=80) + 1e-3 * random.normal(size=(302, 80)))
+    centres, groups = points[:2], points[2:]
+    found = _nearest(*(torch.tensor(rows, dtype=torch.float32) for rows in (groups, centres)))
+    assert found.tolist() == (groups @ centres.T).argmax(axis=1).tolist()
 
 
 def test_the_kernels_train_like_torch():
