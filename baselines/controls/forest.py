@@ -12,9 +12,9 @@ from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 from baselines.controls.descriptors import Descriptors
 from baselines.controls.trees import Trees
 from graphde import Declined, Graphs, Method, Predictor, method
-from graphde.common import Count, Flag, OneOf, Range
-from graphde.data import METRICS, chunks
-from graphde.estimators import About, CleanLabels
+from graphde.common import Count, Range
+from graphde.data import chunks
+from graphde.estimators import About, CleanLabels, MetricParameters
 from graphde.features import Repeats, group_folds
 
 FOLDS = 5
@@ -78,13 +78,8 @@ class ForestParameters(Method):
 
 
 @method("forest", revision=3, label="Forest")
-class Forest(ForestParameters, CleanLabels, Predictor):
+class Forest(ForestParameters, CleanLabels, MetricParameters, Predictor):
     """Extra trees on counts of substructures and statistics of the nodes.
-
-    Parameters:
-        metric: What the predictions will be judged by.
-        follow_metric: If that is ``balanced_accuracy``, each class's probability is divided by its share of
-            the training labels. Suites set it outside track ``paper``.
 
     Attributes:
         out_of_fold_: What ``predict_proba``, or ``predict`` in regression, gives each training graph by the
@@ -92,8 +87,6 @@ class Forest(ForestParameters, CleanLabels, Predictor):
         inlier_probability_: How well they agree with its ``y``.
     """
 
-    metric: Annotated[str, OneOf(METRICS)] = "accuracy"
-    follow_metric: Flag = False
     class_shares_ = cast("np.ndarray | None", None)
     about = About("Control", "Geurts et al., “Extremely Randomized Trees”, Machine Learning 2006")
     plain_learner = "forest"
@@ -101,14 +94,12 @@ class Forest(ForestParameters, CleanLabels, Predictor):
     inlier_probability_: ClassVar[np.ndarray]
 
     def _fit(self, graphs: Graphs, validation: Graphs | None) -> None:
-        encoded, target, given = self._learn_target(graphs), self.target_, len(graphs)
-        if self.train_on_clean and validation is not None:
-            encoded = np.concatenate([encoded, target.encode(validation.y)])
-            graphs = Graphs.concatenate([graphs.replace(y=None), validation.replace(y=None)])
-        weights = np.where(np.arange(len(graphs)) < given, 1.0, self.clean_weight)
+        self._learn_target(graphs)
+        target, given = self.target_, len(graphs)
+        graphs, encoded, weights = self._joined_with_clean(graphs, validation, target)
         self.descriptors_, table = self._featurise(graphs)
         known, groups = target.known(encoded), self._groups(graphs)
-        if self.follow_metric and self.metric == "balanced_accuracy" and target.kinds == ("classes",):
+        if self._balances_classes():
             labelled = known[:, 0]
             self.class_shares_ = np.bincount(encoded[labelled], weights[labelled]) / weights[labelled].sum()
         self.forests_, out_of_fold = [], []

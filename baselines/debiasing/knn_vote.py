@@ -63,11 +63,7 @@ class NeighbourVote(CleanLabels, Supervised):
 
     def _fit(self, graphs: Graphs, validation: Graphs | None) -> None:
         target, audited = self._accepted_target(graphs), len(graphs)
-        y = target.encode(graphs.y)
-        if validation is not None and self.train_on_clean:
-            y = np.r_[y, target.encode(validation.y)]
-            graphs = Graphs.concatenate([graphs.replace(y=None), validation.replace(y=None)])
-        weights = np.where(np.arange(len(y)) < audited, 1, self.clean_weight)
+        graphs, y, weights = self._joined_with_clean(graphs, validation, target)
         if self.balanced:
             weights = weights / np.bincount(y + 1, weights)[y + 1]
         groups, codes = Repeats.of(graphs).groups, code_columns(graphs)

@@ -1,6 +1,7 @@
 from .clean_labels import CleanLabels as CleanLabels
 from .contract import capabilities as capabilities
 from .erm import ERM as ERM
+from .metric_parameters import MetricParameters as MetricParameters
 from .module_classifier import ModuleClassifier as ModuleClassifier
 from .module_detector import ModuleDetector as ModuleDetector
 from .network_detector import NetworkDetector as NetworkDetector

@@ -166,12 +166,6 @@ class Classifier(TrainingParameters, Predictor):
             train(schedule, Task(len(graphs), [weights], losses, lambda: 0, decayed=training._decayed), rng)
         self.weights_ = training._kept[0].values
 
-    def _balances_classes(self) -> bool:
-        """Whether the objective's losses will be weighted so that every class counts the same."""
-        return (
-            self.follow_metric and self.metric == "balanced_accuracy" and self.target_.kinds == ("classes",)
-        )
-
     def _training_targets(self, graphs: Graphs) -> Any:
         """The encoded ``y``, or None for a method that can do without."""
         targets, classes = self._learn_target(graphs), self.target_.classes

@@ -3,16 +3,15 @@
 from typing import Annotated, ClassVar
 
 from graphde.common.parameters import Count, Flag, OneOf, Range, Share
-from graphde.data.targets import METRICS
 from graphde.estimators.backbones import BACKBONES
 from graphde.estimators.clean_labels import CleanLabels
-from graphde.estimators.predictor import Supervised
+from graphde.estimators.metric_parameters import MetricParameters
 from graphde.nn.backbone import POOLS
 from graphde.nn.fallback import Engine
 
 
-class TrainingParameters(CleanLabels, Supervised):
-    """The network and its training schedule, beside the parameters of `CleanLabels`.
+class TrainingParameters(CleanLabels, MetricParameters):
+    """The network and its training schedule, beside `CleanLabels` and the `MetricParameters`.
 
     Parameters:
         backbone: ``gine``, ``gcn``, ``gat``, ``gin``, ``topk``, ``sag``, or the name of your own.
@@ -32,10 +31,6 @@ class TrainingParameters(CleanLabels, Supervised):
         average_weights: Validate and keep a running average of the epochs' weights, which a small validation
             set judges more reliably. Suites set it outside track ``paper``.
         full_batch: Take one step an epoch, on all training graphs.
-        metric: What chooses the epoch: ``accuracy``, ``balanced_accuracy``, or ``roc_auc`` for two classes.
-            Numbers use ``rmse``.
-        follow_metric: If that is ``balanced_accuracy``, every class weighs the same in training too. Suites
-            set it outside track ``paper``.
         drop_edge: The probability of dropping each edge at each training step.
         engine: ``fast`` (Numba, CPU only), ``reference`` (PyTorch Geometric), or ``auto`` to suit ``device``.
     """
@@ -55,8 +50,6 @@ class TrainingParameters(CleanLabels, Supervised):
     select_from: Annotated[int, Range(0)] = 0
     average_weights: Flag = False
     full_batch: Flag = False
-    metric: Annotated[str, OneOf(METRICS)] = "accuracy"
-    follow_metric: Flag = False
     drop_edge: Share = 0.0
     engine: Engine = "auto"
     device: str = "cpu"

@@ -5,9 +5,10 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from graphde.common.parameters import Flag, OneOf, Range
+from graphde.common.parameters import Flag, Range
 from graphde.data.graphs import Graphs
-from graphde.data.targets import METRICS, Target
+from graphde.data.targets import Target
+from graphde.estimators.metric_parameters import MetricParameters
 from graphde.estimators.predictor import Predictor
 from graphde.estimators.registry import About, method
 from graphde.models.evidence.features import DESCRIPTIONS
@@ -16,24 +17,20 @@ from graphde.models.evidence.structures import KernelSettings, Structures
 from graphde.nn.runtime import blas_threads_apart, one_blas_thread
 
 
-class ProcessParameters(Predictor):
-    """A Gaussian process on a learned sum of graph kernels.
+class ProcessParameters(MetricParameters, Predictor):
+    """A Gaussian process on a learned sum of graph kernels. It also has the `MetricParameters`.
 
     Parameters:
         max_references: The most distinct graphs that it remembers. It learns from the others through these.
         bandwidth: Multiplies the squared distance over which each kernel falls.
         adapt: Let the labels choose the weights of the kernels. Else they are equal.
         clean_weight: A validation graph's label counts as so many training labels.
-        metric: What the predictions will be judged by.
-        follow_metric: If that is ``balanced_accuracy``, every class weighs the same in the probabilities.
     """
 
     max_references: Annotated[int, Range(40, 20_001)] = 4000
     bandwidth: Annotated[float, Range(0.01, 100)] = 1.0
     adapt: Flag = True
     clean_weight: Annotated[float, Range(0.01, 100)] = 3.0
-    metric: Annotated[str, OneOf(METRICS)] = "accuracy"
-    follow_metric: Flag = False
     target_kinds: ClassVar[tuple[str, ...]] = ("classes", "numbers", "tasks")
     plain_learner: ClassVar[str] = "gp"
 
@@ -45,8 +42,7 @@ class ProcessParameters(Predictor):
         return Structures(graphs, validation, target, settings, sampling)
 
     def _label_settings(self, *, debias: bool) -> LabelSettings:
-        balance = self.follow_metric and self.metric == "balanced_accuracy"
-        return LabelSettings(self.clean_weight, debias, self.adapt, balance)
+        return LabelSettings(self.clean_weight, debias, self.adapt, self._balances_classes(in_each_task=True))
 
     def _needs_edge_data(self) -> bool:
         return True
