@@ -10,16 +10,15 @@ from graphde import Graphs
 from graphde.common import mix, storable
 from graphde.features import (
     centre_and_scale,
-    code_columns,
     cycle_counts,
     return_probabilities,
+    smallest_scales,
     with_neighbours,
 )
 
 WALK_STEPS = 6
 LABEL_WIDTH = 16
 MAX_WALK_WORK = 10**8  # nodes x edges; the nodes of a larger graph get the training mean
-SMALLEST_CODE_SCALE = 0.3  # or a rare one-hot column would drown all others
 LARGEST_DEVIATION = 8.0
 
 
@@ -44,7 +43,7 @@ class NodeRows:
         pairs = map(centre_and_scale, (walked if len(walked) else np.nan_to_num(shapes), labels, features))
         centres, scales = map(list, zip(*pairs, strict=True))
         scales[0], scales[1] = scales[0].clip(min=0.01), np.ones(labels.shape[1])
-        scales[2] = scales[2].clip(min=SMALLEST_CODE_SCALE * np.isin(columns, code_columns(graphs)))
+        scales[2] = scales[2].clip(min=smallest_scales(graphs)[columns])
         return NodeRows(columns, centres, scales)
 
     def own(self, graphs: Graphs) -> list[np.ndarray]:

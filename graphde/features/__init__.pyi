@@ -11,6 +11,7 @@ from .neighbour_means import with_neighbours as with_neighbours
 from .statistics import centre_and_scale as centre_and_scale
 from .statistics import graph_statistics as graph_statistics
 from .statistics import graph_summaries as graph_summaries
+from .statistics import smallest_scales as smallest_scales
 from .walks import return_probabilities as return_probabilities
 from .wl import code_columns as code_columns
 from .wl import node_types as node_types

@@ -4,6 +4,9 @@ import numpy as np
 
 from graphde.data.graphs import Graphs
 from graphde.features.cycles import cycle_counts
+from graphde.features.wl import code_columns
+
+SMALLEST_CODE_SCALE = 0.3
 
 
 def graph_statistics(graphs: Graphs) -> np.ndarray:
@@ -39,3 +42,8 @@ def centre_and_scale(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and standard deviation. A column that varies by rounding alone gets scale 1."""
     centre, scale = rows.mean(axis=0), rows.std(axis=0)
     return centre, np.where(scale > 1e-12 * np.abs(centre), scale, 1.0)
+
+
+def smallest_scales(graphs: Graphs) -> np.ndarray:
+    """A floor for each node feature's scale, without which a rare one-hot column would drown all others."""
+    return SMALLEST_CODE_SCALE * np.isin(np.arange(graphs.x.shape[1]), code_columns(graphs))

@@ -16,7 +16,7 @@ from graphde.features.edge_values import EdgeValues
 from graphde.features.hashed_counts import HashedCounts
 from graphde.features.neighbour_means import with_neighbours
 from graphde.features.paths import path_counts
-from graphde.features.statistics import centre_and_scale, graph_statistics, graph_summaries
+from graphde.features.statistics import centre_and_scale, graph_statistics, graph_summaries, smallest_scales
 from graphde.features.wl import code_columns, node_types, wl_counts
 
 Feature = np.ndarray | HashedCounts  # one row a graph, compared by Euclidean distance
@@ -35,7 +35,6 @@ ROUNDS = 3
 PATH_BINS, TYPED_PATH_BINS = 256, 1024
 FREQUENCIES = 256  # each gives a cosine and a sine
 BANDWIDTH = 0.35  # of the kernel between nodes, as a share of their root mean square distance from the centre
-SMALLEST_CODE_SCALE = 0.3  # or a rare one-hot column would drown all others
 LARGEST_DEVIATION = 30.0  # further out, a cosine would mostly show rounding
 _CHUNK_NODES = 2048
 
@@ -63,7 +62,7 @@ class FeatureMap:
         values = _node_values(graphs, varied)
         centre, scale = centre_and_scale(values)
         if len(varied):
-            scale = np.where(np.isin(varied, codes), np.maximum(scale, SMALLEST_CODE_SCALE), scale)
+            scale = scale.clip(min=smallest_scales(graphs)[varied])
         inputs = with_neighbours(graphs, (values - centre) / scale)
         spread = np.sqrt(inputs.var(axis=0).sum()) or 1.0
         frequencies = rng.standard_normal((inputs.shape[1], FREQUENCIES)) / (BANDWIDTH * spread)
