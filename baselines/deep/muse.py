@@ -137,7 +137,10 @@ class Muse(NetworkDetector):
             levels.append(h)
         joined = torch.cat(levels, dim=1)
         ends, features = _head(weights, "edges", joined), _head(weights, "features", joined)
-        inputs = project(batch, torch.eye(features.shape[1]).to(features))
+        inputs = features.new_zeros(features.shape)
+        inputs[:, : (columns := batch.x.shape[1])] = self.tensor(batch.x)
+        if batch.node_label is not None:
+            inputs[np.arange(len(inputs)), columns + batch.node_label] = 1
         return ends, 1 - (unit_rows(features) * unit_rows(inputs)).sum(dim=1)
 
     def _initial_weights(self, widths: Mapping[str, tuple[int, ...]], random: np.random.Generator) -> Weights:
