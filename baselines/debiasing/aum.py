@@ -20,7 +20,7 @@ from graphde.estimators import About, Objective, Training
 from graphde.nn import observing
 
 
-@method("aum", label="AUM")
+@method("aum", revision=2, label="AUM")
 class AUM(Selection):
     """Removes the graphs whose labels were slow to be learned, judged by the area under their margin, and
     trains again.
@@ -66,9 +66,8 @@ class AUM(Selection):
     def _areas(self, graphs: Graphs) -> np.ndarray:
         epochs = min(self.margin_epochs, self.max_epochs)
         recorder = MarginRecorder(**{name: getattr(self, name) for name in Classifier().get_params()})
-        recorder.set_params(
-            max_epochs=epochs, select_from=epochs - 1, metric="accuracy", train_on_clean=False
-        )
+        metric = "balanced_accuracy" if self._balances_classes() else "accuracy"  # ROC-AUC takes two classes
+        recorder.set_params(max_epochs=epochs, select_from=epochs - 1, metric=metric, train_on_clean=False)
         with observing(None):  # a learning curve shows the last fit alone
             # No epoch is chosen, so one graph stands in for the validation set, and none is held out.
             recorder.fit(graphs, validation=graphs[:1])

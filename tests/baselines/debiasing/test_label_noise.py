@@ -107,6 +107,17 @@ def test_aum_removes_what_lies_below_the_moved_graphs(monkeypatch, cap, removed)
     assert np.flatnonzero(model.removed_).tolist() == removed
 
 
+def test_aum_does_not_doubt_a_class_for_being_rare_where_classes_weigh_the_same():
+    graphs = random_graphs(100, 0, features=2).replace(y=(np.arange(100) < 10).astype(int))
+
+    def gap(follow_metric):
+        model = AUM(max_epochs=5, batch_size=20, metric="balanced_accuracy", follow_metric=follow_metric)
+        areas = model.fit(graphs).aum_
+        return areas[10:].mean() - areas[:10].mean()
+
+    assert gap(True) < 0.5 < gap(False)
+
+
 def test_dividemix_divides_each_class_by_itself():
     # The rare class's right labels have higher losses than the common class's wrong ones.
     losses = np.repeat([0.05, 0.6, 1.0, 3.0], [40, 10, 8, 2]) + np.linspace(0, 0.01, 60)
