@@ -47,7 +47,7 @@ const MARKS = {
   control: ["control", "a simple method, there to show how hard the task is"],
   oracle: ["knows the outliers", "trained without them, to show what there is to gain; it does not compete"],
   ceiling: ["knows the answers", "learns from which of the other test graphs are OOD, to show what there is to find; it does not compete"],
-  own: ["yours", "not a built-in method"],
+  own: ["yours", "your method, or your run of a published one"],
   imported: ["imported", "its scores were made elsewhere, unwatched"],
   declined: ["declined", "the method says that it cannot take this data"],
   "†": ["†", "a cap on training work shortened its schedule"],
