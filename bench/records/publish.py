@@ -10,10 +10,10 @@ from bench.records.store import (
     METRIC_LIMITS,
     TABLE,
     TEXT_COLUMNS,
-    load_records,
     newest,
     read_table,
     stored_fields,
+    stored_records,
 )
 from graphde.common.files import written_atomically
 
@@ -63,7 +63,7 @@ if __name__ == "__main__":
     parser.add_argument("--to", type=Path, default="results", metavar="DIR", help="the table's folder")
     args = parser.parse_args()
     try:
-        if not (found := load_records(*args.folders)):
+        if not (found := stored_records(*args.folders)):
             raise ValueError(f"there are no records in {', '.join(args.folders)}")
         print(f"{args.to / TABLE} has {publish(found, args.to):,} records")
     except (ValueError, OSError) as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,10 +13,13 @@ YOURS = " (yours)"  # no registered name has a space
 
 
 def published_among(records: Sequence[Record], own_table: Path) -> list[Record]:
-    """Those of the package's own table or, without that, of the first table of records."""
-    tables = [record.path for record in records if record.path and record.path.suffix == ".tsv"]
-    table = own_table if own_table in tables else next(iter(tables), None)
-    return [record for record in records if table and record.path == table]
+    """Those of the package's own table or, without that, of the first table and the runs that resumed it."""
+    stored = [(record, record.path) for record in records if record.path]
+    tables = [path for _, path in stored if path.suffix == ".tsv"]
+    if own_table in tables or not tables:
+        return [record for record, path in stored if path == own_table]
+    # A run's file is FOLDER/SCENARIO/METHOD/NAME.json.
+    return [record for record, path in stored if path == tables[0] or tables[0].parent in path.parents[2:3]]
 
 
 def told_apart(records: Sequence[Record], own_table: Path) -> list[Record]:
@@ -25,12 +29,14 @@ def told_apart(records: Sequence[Record], own_table: Path) -> list[Record]:
     ratings and gains are measured from it there.
     """
     published = published_among(records, own_table)
-    by_slot = {record.slot: record for record in published}
+    by_slot = defaultdict(list)
+    for record in published:
+        by_slot[record.slot].append(record)
     names = {record.method for record in published}
     places = {(record.method, record.scenario) for record in published}
     found = list(published)
     for record in records:
-        if by_slot.get(record.slot) == record:
+        if record in by_slot[record.slot]:
             continue
         if (record.method, record.scenario) in places or (record.method in names and not record.role):
             label = (record.label or record.method).removesuffix(" (ours)")

@@ -64,6 +64,11 @@ def load_records(*folders: str | os.PathLike[str]) -> list[Record]:
 
     A run never takes the place of a published one: its method's name gains " (yours)".
     """
+    return newest(told_apart(stored_records(*folders), PUBLISHED))
+
+
+def stored_records(*folders: str | os.PathLike[str]) -> list[Record]:
+    """All that these folders hold, under the names that they were stored with."""
     records: list[Record] = []
     for folder in folders:
         if Path(folder).is_dir():
@@ -72,7 +77,7 @@ def load_records(*folders: str | os.PathLike[str]) -> list[Record]:
             records += read_table(PUBLISHED)
         else:
             raise ValueError(f"{folder} is not a folder of results")
-    return newest(told_apart(records, PUBLISHED))
+    return records
 
 
 def newest(records: Iterable[Record]) -> list[Record]:

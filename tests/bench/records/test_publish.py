@@ -1,3 +1,5 @@
+import inspect
+import runpy
 import shutil
 import subprocess
 import sys
@@ -77,7 +79,19 @@ def test_a_suite_resumes_from_a_table(tmp_path, out, toy, in_process):
     bench.run(suite(keep=["scores"]), out=out)
     publish(load_records(out), tmp_path / "table")
     bench.run(suite(seeds=2, keep=["scores"]), out=tmp_path / "table")
-    assert lines(toy / "fits") == ["Mean 0", "Mean 1"] and len(load_records(tmp_path / "table")) == 2
+    assert lines(toy / "fits") == ["Mean 0", "Mean 1"]
+    first, second = load_records(tmp_path / "table")
+    assert first.method == second.method and (first.seed, second.seed) == (0, 1)
+
+
+def test_publishing_a_folder_into_its_own_table_renames_no_run(tmp_path, monkeypatch):
+    publish([run("a", 0, 60), run("a", 1, 60)], tmp_path)
+    write_record(tmp_path, run("a", 1, 70))
+    monkeypatch.setattr("bench.records.store.PUBLISHED", tmp_path / TABLE)
+    monkeypatch.setattr(sys, "argv", ["publish", str(tmp_path), "--to", str(tmp_path)])
+    runpy.run_path(inspect.getfile(publish), run_name="__main__")
+    frame = pd.read_csv(tmp_path / TABLE, sep="\t")
+    assert frame[["method", "metrics.auroc"]].to_numpy().tolist() == [["a", 0.6], ["a", 0.7]]
 
 
 def test_a_folder_named_published_is_that_folder(tmp_path, monkeypatch):
