@@ -11,12 +11,13 @@ from graphde.data.graphs import Graphs
 from graphde.estimators.contract import Detector
 from graphde.estimators.registry import About, method
 from graphde.estimators.training_parameters import OF_THE_NETWORK, TrainingParameters
-from graphde.features.duplicates import wl_hashes
+from graphde.features.duplicates import duplicates, wl_hashes
 from graphde.models.evidence.features import DESCRIPTIONS
 from graphde.models.evidence.fitting import SHIFT, MixtureFit, fit_evidence
 from graphde.models.evidence.label_model import LabelModel
 from graphde.models.evidence.learning import true_classes
 from graphde.models.evidence.model import DOUBT, ESTIMATES, KINDS, SPREAD, WEIGHTS, Scores
+from graphde.models.evidence.neighbours import IS_KNOWN
 from graphde.models.evidence.shift import batch_shift
 from graphde.models.evidence.tails import Tail
 from graphde.models.evidence.words import IN_WORDS
@@ -91,8 +92,18 @@ class GraphDEX(TrainingParameters, ProcessParameters, Detector):
 
     def batch_ood_score(self, graphs: Any) -> np.ndarray:
         """As ``ood_score``, but it also learns how the graphs of this call differ from the references."""
-        batch, evidence, rng = self._accept(graphs), self.evidence_, np.random.default_rng(self.seed)
-        pool = evidence.pool
+        batch = self._accept(graphs)
+        # No reference has a copy among the others, so a regression would tell any copy from them.
+        _, first, of_row = np.unique(duplicates(batch), return_index=True, return_inverse=True)
+        with one_blas_thread():
+            is_new = ~self.evidence_.read(batch := batch[first])[IS_KNOWN]
+        scores = np.zeros(len(batch))
+        if is_new.any():
+            scores[is_new] = self._learned_shift(batch if is_new.all() else batch[is_new])
+        return np.where(is_new, scores, scores.min() - 1)[of_row]
+
+    def _learned_shift(self, batch: Graphs) -> np.ndarray:
+        evidence, pool, rng = self.evidence_, self.evidence_.pool, np.random.default_rng(self.seed)
         chosen = np.sort(rng.permutation(len(self.reference_scores_))[:BATCH_BLOCK])
         references = pool.sample(np.flatnonzero(evidence.references)[chosen])
         tail = Tail.fit(self.reference_scores_)

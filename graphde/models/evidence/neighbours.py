@@ -8,7 +8,7 @@ import numpy as np
 
 from graphde.common.storable import storable
 
-DISTANCE, ISOLATION = "distance", "isolation"
+DISTANCE, ISOLATION, IS_KNOWN = "distance", "isolation", "is_known"
 NEIGHBOURS = 16
 
 
@@ -44,5 +44,6 @@ class Neighbours:
         )
         return {
             DISTANCE: distance,
+            IS_KNOWN: squared.min(axis=1) < 1e-9,  # the kernel cannot tell it from a reference
             ISOLATION: np.log((distance + 0.01 * typical) / (theirs + 0.01 * typical)),
         }

@@ -110,6 +110,15 @@ def test_a_batch_teaches_its_own_shift_in_any_order(monkeypatch, block):
     np.testing.assert_allclose(model.ood_score(batch[:5]), alone[:5], rtol=0, atol=1e-6)  # float32 products
 
 
+def test_copies_in_a_batch_are_not_taken_for_its_shift():
+    train, new = shifted(150, 0, 0), Graphs.concatenate([shifted(40, 1, 0), shifted(20, 2, 1.0)])
+    model = GraphDEX().fit(train)
+    scores = model.batch_ood_score(Graphs.concatenate([new, new[np.zeros(30, int)], train[:60]]))
+    np.testing.assert_allclose(scores[:60], model.batch_ood_score(new), atol=1e-4)
+    assert set(scores[60:90]) == {scores[0]} and scores[90:].max() < scores[:90].min()
+    assert np.isfinite(model.batch_ood_score(train[:3])).all()
+
+
 def measurements(graphs, seed):
     means = np.add.reduceat(graphs.x[:, 0], graphs.node_ptr[:-1]) / graphs.node_counts
     return 100 + 10 * means + np.random.default_rng(seed).normal(0, 0.5, len(graphs))
