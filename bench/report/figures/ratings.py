@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from bench.report.figures import canvas
@@ -25,7 +26,8 @@ def ratings_figure(results: Results, tasks: Sequence[str], track: str) -> canvas
     caption = (
         f"Ratings in track {track}, with 95% intervals over families for the lead over the method at "
         f"{ANCHOR_RATING:,}. A lead of 400 points is odds of 10 to 1. "
-        "A hollow mark has fewer data sets than its panel, and one family gives no interval."
+        "A hollow mark has fewer data sets than its panel; with under half, its interval may pass the axis. "
+        "One family gives no interval."
     )
     if not panels:
         return canvas.empty(f"{caption} It needs two methods on one split.")
@@ -54,9 +56,11 @@ def _panel(axes: Axes, ratings: Ratings) -> None:
     for row, (method, (rating, low, high)) in enumerate(rows.items()):
         cell = ratings.cells[method]
         colour = _HIGHLIGHTED if cell.highlighted else _CONTROL if cell.role == "control" else _METHOD
-        is_whole = ratings.standings[method].data_sets == len(ratings.data_sets)
-        axes.plot([low, high], [row, row], color=colour, alpha=0.55, solid_capstyle="butt")
-        axes.plot(rating, row, "o", color=colour, markerfacecolor=colour if is_whole else "white")
+        share = ratings.standings[method].data_sets / len(ratings.data_sets)
+        interval = Line2D([low, high], [row, row], color=colour, alpha=0.55, solid_capstyle="butt")
+        # An artist does not widen the axis, and the interval from a few data sets would squeeze all others.
+        (axes.add_line if share >= 0.5 else axes.add_artist)(interval)
+        axes.plot(rating, row, "o", color=colour, markerfacecolor=colour if share == 1 else "white")
         if cell.highlighted:
             axes.axhspan(row - 0.5, row + 0.5, color=colour, alpha=0.12, linewidth=0)
             for side in (axes, values):
