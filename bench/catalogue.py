@@ -1,7 +1,6 @@
 """The facts about the built-in scenarios. They stand in ``catalogue.toml``, and only there."""
 
 import tomllib
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -63,13 +62,10 @@ def is_rated(name: str, task: str) -> bool:
     return name in GATES and GATES[name].rated and (GATES[name].task == "detection") == (task == "detection")
 
 
-def edition_of(scenarios: Collection[str]) -> int | None:
-    """The latest edition of the leaderboard that holds out a data set of these scenarios."""
-    crossed = {name.rpartition("+")[0] for name in scenarios} & FACTS.keys()
-    if any(DATASETS.get(name).group == HELD_OUT for name in crossed):
-        return EDITION
-    listed = {CATALOGUE[name].data_set for name in scenarios if name in CATALOGUE and "+" not in name}
-    return 1 if listed.intersection(HELD_OUT_IN_EDITION_1) else None
+def is_held_out(scenario: str) -> bool:
+    """Whether it is a built-in scenario on a data set that this edition of the leaderboard holds out."""
+    data_set = scenario.rpartition("+")[0]
+    return data_set in FACTS and DATASETS.get(data_set).group == HELD_OUT
 
 
 def _completed(entries: dict[str, dict[str, Any]]) -> dict[str, Scenario]:
@@ -81,7 +77,6 @@ def _completed(entries: dict[str, dict[str, Any]]) -> dict[str, Scenario]:
 
 
 _TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-HELD_OUT_IN_EDITION_1: list[str] = _TABLES["held_out_in_edition_1"]
 CATALOGUE = _completed(_TABLES["scenarios"])
 GATES_FILE = Path(__file__).with_name("rated.toml")
 GATES = msgspec.toml.decode(GATES_FILE.read_bytes(), type=dict[str, Gate])

@@ -82,7 +82,6 @@ def _worth_a_note(contests: list[Ratings], shown: list[Ratings]) -> list[Ratings
 def _scope_notes(
     results: Results, only: Selection, rated: list[Ratings], shown: list[Ratings]
 ) -> Iterator[str]:
-    from bench.records.editions import no_published_rivals, suite_of
     from bench.report.results.cells import grouped
     from bench.report.tables.rating_notes import scale_notes
 
@@ -92,10 +91,7 @@ def _scope_notes(
     if only.shift is None and any(record.synthetic for record in results.records):
         yield "Corrupted graphs are left out; --shift synthetic rates them."
     if edition := results.edition:
-        suite = suite_of(edition)
-        yield no_published_rivals(edition) or (
-            f"The held-out data sets are those of edition {edition}: suites {suite} and {suite}-mini."
-        )
+        yield f"The held-out data sets are those of edition {edition}, which suite leaderboard runs."
     places = grouped((note, f"{r.task}, {r.track}, {r.group}") for r in shown for note in scale_notes(r))
     for note, own in places.items():
         yield note if len(own) == len(shown) else f"{'; '.join(own)}: {note}"

@@ -63,7 +63,6 @@ def run(args: argparse.Namespace) -> int:
     with uncollected():
         from bench.execution.api import open_suite, worker_count
         from bench.execution.progress import duration
-        from bench.records.editions import edition_among, no_published_rivals
 
         session = open_suite(
             args.suite,
@@ -81,7 +80,6 @@ def run(args: argparse.Namespace) -> int:
             seeds=args.seed or args.seeds,
         )
     total, done = len(session.runs), len(session.finished)
-    note(alone := no_published_rivals(edition_among(session.runs)))
     if args.dry_run:
         workers = min(worker_count(args.jobs, session.device), max(total - done, 1))
         print(session.summary())
@@ -101,21 +99,12 @@ def run(args: argparse.Namespace) -> int:
         print(_first_sight(outcome.records, session.ledger.folder / "report"))
     else:
         print(leaderboard(outcome.records))
-    note(alone)  # again, since the tables have pushed it off the screen
     outcome.raise_refusal()
     if outcome.failed:
         print(
             f"{len(outcome.failed)} of {total} runs failed; the next start tries them again", file=sys.stderr
         )
     return 1 if outcome.failed else 0
-
-
-def note(text: str) -> None:
-    """Print it on standard error, unless it is empty."""
-    if text:
-        from bench.tables import wrapped
-
-        print(wrapped(text), file=sys.stderr)
 
 
 def _first_sight(records: list[Record], out: Path) -> str:

@@ -4,7 +4,7 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from bench.cli.run import add_source_arguments, add_split_arguments, note
+from bench.cli.run import add_source_arguments, add_split_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,12 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from bench.catalogue import edition_of
     from bench.datasets import DataFolder
     from bench.exchange.exporting import export_splits
     from bench.execution.api import Outcome, load_plugins
     from bench.execution.narrow import narrow
-    from bench.records.editions import no_published_rivals
     from bench.suites.loading import load_suite
 
     whole, data, out = load_suite(args.suite), DataFolder(args.data), args.out.expanduser()
@@ -39,7 +37,6 @@ def run(args: argparse.Namespace) -> int:
         tracks=args.track,
         seeds=args.seed or args.seeds,
     )
-    note(no_published_rivals(edition_of({name for block in suite.blocks for name in block.scenarios})))
     exported, refusals = export_splits(suite, out, data)
     if exported:
         counts = ", ".join(

@@ -5,14 +5,12 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from bench.catalogue import EDITION
-from bench.records.editions import edition_among, suite_of
 from bench.records.record import RunSpec
 
 
 def exact_commands(runs: Sequence[RunSpec]) -> list[str]:
     """Each run's command, with ``--variant`` where the other flags leave several runs."""
-    commands = list(map(_in_its_edition, runs))
+    commands = [run.command for run in runs]
     uses = Counter(commands)
     return [
         f"{command} --variant {shlex.quote(run.row[-1])}"
@@ -22,14 +20,6 @@ def exact_commands(runs: Sequence[RunSpec]) -> list[str]:
         else command
         for run, command in zip(runs, commands, strict=True)
     ]
-
-
-def _in_its_edition(run: RunSpec) -> str:
-    """Suite ``leaderboard`` is the newest edition, so a run of an earlier one is in another suite now."""
-    named = re.match(r"graphde run leaderboard(-mini)? ", run.command)
-    if not named or (edition := edition_among([run])) is None or edition == EDITION:
-        return run.command
-    return f"graphde run {suite_of(edition)} {run.command[named.end() :]}"
 
 
 def joined_commands(commands: Iterable[str]) -> list[str]:

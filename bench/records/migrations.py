@@ -26,7 +26,8 @@ def upgraded(stored: dict[str, Any]) -> dict[str, Any]:
         if stored.get("track", "paper") != "paper":
             params.pop("track", None)
         config["method"] = _parameters_of_format_3(stored.get("method"), dict(config.get("method", {})))
-        command = stored.get("command", "")
+        # Suite leaderboard is the newest edition, and these runs are of the first.
+        command = re.sub(r"^(graphde run leaderboard)(-mini)? ", r"\1-1 ", stored.get("command", ""))
         if "twins" in params and re.match(
             r"graphde run [\w-]+ ", command
         ):  # a built-in suite's, which says so now

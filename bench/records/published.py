@@ -12,7 +12,7 @@ from bench.records.record import Record
 YOURS = " (yours)"  # no registered name has a space
 
 
-def published_among(records: Sequence[Record], own_table: Path) -> list[Record]:
+def _published_among(records: Sequence[Record], own_table: Path) -> list[Record]:
     """Those of the package's own table or, without that, of the first table and the runs that resumed it."""
     stored = [(record, record.path) for record in records if record.path]
     tables = [path for _, path in stored if path.suffix == ".tsv"]
@@ -28,7 +28,7 @@ def told_apart(records: Sequence[Record], own_table: Path) -> list[Record]:
     A control, plain learner or oracle keeps its name on scenarios where it has no published run, since
     ratings and gains are measured from it there.
     """
-    published = published_among(records, own_table)
+    published = _published_among(records, own_table)
     by_slot = defaultdict(list)
     for record in published:
         by_slot[record.slot].append(record)

@@ -1,15 +1,13 @@
 """Gathers all that a report is made from: the records, and the content that their suites stored."""
 
-import warnings
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
-from bench.records.editions import edition_among, how_to_meet
 from bench.records.published import told_apart
 from bench.records.record import Record
-from bench.records.store import PUBLISHED, REPORT_CONTENT, load_records, newest
+from bench.records.store import PUBLISHED, REPORT_CONTENT, newest, stored_records
 from bench.report.content import content_with
 from bench.report.results.cells import Results
 
@@ -23,7 +21,7 @@ def read_results(source: Source) -> Results:
     items = [source] if isinstance(source, str | PathLike) else list(source)
     folders = [Path(item) for item in items if not isinstance(item, Record)]
     given = [item for item in items if isinstance(item, Record)]
-    records = newest(told_apart([*load_records(*folders), *given], PUBLISHED))
+    records = newest(told_apart([*stored_records(*folders), *given], PUBLISHED))
     stored = {path for folder in folders for path in folder.rglob(f"{REPORT_CONTENT}/*.json")}
     for folder in {r.path.parent.parent.parent for r in given if r.path and r.path.suffix == ".json"}:
         stored.update(folder.glob(f"{REPORT_CONTENT}/*.json"))
@@ -33,11 +31,4 @@ def read_results(source: Source) -> Results:
 def read_some_results(source: Source) -> Results:
     if not (results := read_results(source)).records:
         raise ValueError("there are no run records to report on: give the folder that `graphde run` wrote to")
-    if results.edition and results.are_later(results.records):
-        warnings.warn(
-            f"your runs of edition {edition_among(results.records)} of the leaderboard are not rated beside "
-            "the published ones, which are on other data sets; rank their folder alone. "
-            + how_to_meet(results.edition),
-            stacklevel=3,
-        )
     return results

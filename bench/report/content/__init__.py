@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args
 
 from msgspec.structs import asdict
 
-from bench.catalogue import CATALOGUE, GATES, HELD_OUT_IN_EDITION_1, is_rated
+from bench.catalogue import CATALOGUE, GATES, is_rated
 from bench.datasets.folder import FACTS
 from bench.datasets.registry import DATASETS, DEVELOPMENT
 from bench.paper import paper_content
@@ -29,15 +29,11 @@ def built_in_content() -> Content:
     crossed = {f"{name}+{shift}": name for name in FACTS for shift in shifts}
     owners = {name: facts.data_set for name, facts in CATALOGUE.items()} | crossed
     entries = list(map(DATASETS.get, FACTS))
-    development = [entry.name for entry in entries if entry.group == DEVELOPMENT]
     catalogued = Report(
         data_sets={name: [s for s in owners if owners[s] == name] for name in FACTS},
         families=_names_by([(entry.family, entry.name) for entry in entries]),
         domains=_names_by([(entry.domain, entry.name) for entry in entries]),
-        development=[
-            *(name for name in development if name not in HELD_OUT_IN_EDITION_1),
-            *(scenario for scenario, name in crossed.items() if name in development),  # they came later
-        ],
+        development=[entry.name for entry in entries if entry.group == DEVELOPMENT],
         size_matched=[*(s for s in CATALOGUE if CATALOGUE[s].matched), *(f"{name}+real" for name in FACTS)],
         unrated={task: [s for s in owners if not is_rated(s, task)] for task in get_args(Task)},
     )

@@ -50,7 +50,7 @@ def ratings_figure(results: Results, tasks: Sequence[str], track: str) -> canvas
 def _panel(axes: Axes, ratings: Ratings) -> None:
     rows = ratings.rated
     axes.axvline(ANCHOR_RATING, color="0.55", linewidth=0.6, zorder=1)
-    axes.set_yticks(range(len(rows)), [canvas.short(row_name(ratings, method), 26) for method in rows])
+    axes.set_yticks(range(len(rows)), [canvas.short(row_name(ratings, method), 30) for method in rows])
     values = axes.secondary_yaxis("right")
     values.set_yticks(range(len(rows)), [f"{rating:\N{FIGURE SPACE}>4.0f}" for rating, *_ in rows.values()])
     for row, (method, (rating, low, high)) in enumerate(rows.items()):

@@ -12,8 +12,6 @@ from typing import Any
 
 from PIL import Image
 
-from bench.catalogue import EDITION
-from bench.records.editions import suite_of
 from bench.registration import SHIFTS
 from bench.report.figures.canvas import Drawing
 from bench.report.page.games import tournament_data
@@ -44,7 +42,6 @@ def page_data(
     }
     data = {
         "edition": results.edition,
-        "suite": suite_of(results.edition or EDITION),
         "runs": Counter(record.status for record in results.records),
         "methods": methods_data(results),
         "scenarios": scenarios,

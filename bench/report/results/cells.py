@@ -10,11 +10,9 @@ from functools import cached_property
 from operator import attrgetter
 from typing import TypeVar
 
-from bench.records.editions import edition_among
-from bench.records.published import published_among
+from bench.catalogue import EDITION, is_held_out
 from bench.records.record import PAPER, TOLD_THE_ANSWERS, TRACKS, Record
 from bench.records.results import differences, in_track
-from bench.records.store import PUBLISHED
 from bench.report.content import built_in_content
 from bench.report.results.measures import Measure, measures_of
 from bench.report.results.quantities import QUANTITIES
@@ -176,12 +174,8 @@ class Results:
 
     @cached_property
     def edition(self) -> int | None:
-        """The latest one whose held-out data sets have runs. Beside published records, it is theirs."""
-        return edition_among(published_among(self.records, PUBLISHED)) or edition_among(self.records)
-
-    def are_later(self, records: Iterable[Record]) -> bool:
-        """Whether any is of a later edition than the published ones, and so stays out of their ratings."""
-        return (edition_among(records) or 0) > (self.edition or 0)
+        """That of the leaderboard, if any run is on a data set that it holds out."""
+        return EDITION if any(is_held_out(r.config.source or r.scenario) for r in self.records) else None
 
     def find(self, wanted: Selector) -> Cell:
         """The cell that `wanted` names. A swept value that equals the suite's own finds the plain run."""

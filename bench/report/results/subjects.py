@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from bench.catalogue import HELD_OUT_IN_EDITION_1
 from bench.datasets.registry import DEVELOPMENT, HELD_OUT
 from bench.report.results.boards import Board
 
@@ -27,14 +26,13 @@ class Subject(NamedTuple):
 
 def subject_of(board: Board) -> Subject:
     """A suite's lists come first, then what a plug-in's data set said of itself."""
-    results, known = board.results, board.results.content.report
+    known = board.results.content.report
     sources = sorted({record.config.source or board.scenario for record in board.records})
     own = max(board.records, key=lambda record: record.finished).details.get("data_set", {})
     name = known.data_set_of(board.scenario, *sources)
     if name == board.scenario:
         name = own.get("name", name)
-    worn_out = HELD_OUT_IN_EDITION_1 if results.edition != 1 else []
-    is_development = {name, *sources} & {*known.development, *worn_out}
+    is_development = {name, *sources} & set(known.development)
     _, crossed, shift = sources[0].rpartition("+")
     kind = "" if board.task != "detection" else SYNTHETIC if board.synthetic else REAL
     return Subject(
@@ -45,8 +43,7 @@ def subject_of(board: Board) -> Subject:
         shift if crossed else kind,
         board.synthetic,
         known.is_rated(board.scenario, board.task)
-        and (board.track != "batch" or board.task == "detection")  # the test batch serves no other task
-        and not results.are_later(board.records),
+        and (board.track != "batch" or board.task == "detection"),  # the test batch serves no other task
     )
 
 

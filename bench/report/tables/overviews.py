@@ -64,6 +64,9 @@ def overview(results: Results, boards: Sequence[Board], layout: Overview) -> Tab
             if has_published:
                 row.append(published(cell, measure.name))
 
+    if layout.summary == ["rank"] and len(measures) < 2 <= len(columns):  # the one board has its own table
+        return None
+
     grid = {name: [cells[index] for index in measures] for name, cells in grid.items()}
     rows += [[Entry(name), *map(Entry, values.split())] for name, values in layout.quoted.items()]
     for heading, summary in _summaries(layout, grid, list(measures.values())).items():

@@ -187,10 +187,9 @@ def test_text_that_is_no_molecule_is_left_as_it_is():
 
 
 @pytest.mark.slow
-def test_only_built_in_methods_on_published_scenarios_keep_their_inputs(toy, out):
+def test_only_built_in_methods_on_scenarios_of_edition_1_keep_their_inputs(toy, out):
     block = {"scenarios": ["spmotif", "toy"], "ratios": [0.1], "methods": ["size", "toy-mean"]}
     runs = open_suite({"seeds": 1, "runs": [block]}, out=out).runs
     assert [(run.scenario, run.method) for run in runs if not concealing.applies_to(run)] == [
         ("spmotif", "size")
     ]
-    assert {record.config.source for record in load_records("published")} <= concealing._EDITION_1

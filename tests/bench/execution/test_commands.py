@@ -9,6 +9,7 @@ from bench.cli import main
 from bench.execution import api
 from bench.execution.plan import plan
 from bench.records.commands import exact_commands
+from bench.records.migrations import upgraded
 from bench.suites.loading import load_suite
 
 SUITE = """
@@ -66,11 +67,11 @@ def test_an_old_records_command_gains_its_variant(planned_by):
     assert exact_commands(old) == exact_commands(runs) == [run.command for run in runs]
 
 
-def test_a_command_of_edition_1_names_the_suite_that_has_its_run_now(planned_by):
-    run = plan(load_suite("leaderboard-1-mini"))[0]
-    stored = replace(run, command=run.command.replace("leaderboard-1-mini", "leaderboard-mini"))
-    (command,) = exact_commands([stored])
-    assert planned_by(command) == [run.key_on("")]
+@pytest.mark.parametrize("former", ["leaderboard", "leaderboard-mini"])
+def test_a_command_of_edition_1_names_the_suite_that_has_its_run_now(planned_by, former):
+    run = plan(load_suite("leaderboard-1"))[0]
+    stored = {"format": 2, "command": run.command.replace("leaderboard-1", former)}
+    assert planned_by(upgraded(stored)["command"]) == [run.key_on("")]
 
 
 @pytest.mark.parametrize(

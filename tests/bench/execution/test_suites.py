@@ -33,8 +33,8 @@ def test_the_built_in_suites():
         run.key_on("") for run in runs["paper"]
     }
     assert not {run.slot for run in runs["quick"]} & {run.slot for run in runs["paper"]}
-    for whole in ("leaderboard", "leaderboard-1"):
-        assert {run.key_on("") for run in runs[f"{whole}-mini"]} <= {run.key_on("") for run in runs[whole]}
+    mini, whole = ({run.key_on("") for run in runs[name]} for name in ("leaderboard-mini", "leaderboard"))
+    assert mini <= whole
     variants = {"graphde-a-released", "graphde-a+dropedge", "graphde-a+grand"}
     assert {run.method for run in runs["quick"]} - {run.method for run in runs["leaderboard"]} == variants
 
@@ -204,8 +204,8 @@ def test_a_new_method_joins_the_scenarios_that_have_its_like(toy):
 def test_a_method_that_does_not_regress_keeps_the_scenarios_for_debiasing(toy):
     both = {"predict_proba": None, "ood_score": None}
     bench.method("mine")(type("Mine", (graphde.Method,), both))
-    chosen = narrow(load_suite("leaderboard-1-mini"), methods="mine")
-    assert (len(plan(chosen)), chosen.left_out) == (17, ())
+    chosen = narrow(load_suite("leaderboard-mini"), methods="mine")
+    assert (len(plan(chosen)), chosen.left_out) == (18, ())
 
 
 @pytest.mark.parametrize(

@@ -123,7 +123,7 @@ def test_a_record_is_not_published_without_its_arrays(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "folder"),
-    [("full", "."), ("hard", "."), ("controls", "tuning/controls"), ("gates", "tuning/gates")],
+    [("full", "."), ("controls", "tuning/controls"), ("gates", "tuning/gates")],
 )
 def test_the_built_in_suites_plan_the_published_runs(name, folder):
     """But for methods whose revision has risen: their rows stay until they are run again."""

@@ -20,7 +20,7 @@ from tests.bench.execution.test_commands import SUITE
 from tests.bench.report.page.reading import CRAWL, column, exported, exported_rows, turn_to
 from tests.bench.report.synthetic import AWKWARD, classifier, regressor, run, runs
 
-HELD_OUT = ["hiv-confirmed", "b3db-scaffold", "reddit-kind", "dd-function", "communities", "a", "b", "c"]
+HELD_OUT = ["cyclic-peptides+real", "pxr+real", "twitch+real", "glycans+real", "letter+real", "a", "b", "c"]
 ROC = {"roc": [[0, 0], [0.25, 0.75], [1, 1]]}
 EVERY_CELL = """["blind", "trusted", "batch", "paper"].flatMap((track) => {
   const go = (hash) => (history.replaceState(null, "", hash), dispatchEvent(new Event("hashchange")));
@@ -116,9 +116,9 @@ def test_the_address_holds_filters_and_order_and_the_exports_follow(visit):
     tab.get_by_label("Hide control methods").check()
     tab.get_by_label("Ablations and sweeps").check()
     for _ in ("best", "worst"):
-        tab.get_by_role("button", name="Reddit by kind").click()
+        tab.get_by_role("button", name="twitch, real").click()
     tab.reload()
-    assert [(row["Method"], row["Reddit by kind"]) for row in exported_rows(tab)] == [
+    assert [(row["Method"], row["twitch, real"]) for row in exported_rows(tab)] == [
         (f"'{AWKWARD}", "61.5"),
         ("OCGIN", "83"),
         ("WL+kNN", "95.5"),
@@ -126,7 +126,7 @@ def test_the_address_holds_filters_and_order_and_the_exports_follow(visit):
     ]
     tab.get_by_role("searchbox").press_sequentially("kernel, mine")
     latex = exported(tab, "LaTeX")
-    assert r"\shortstack[r]{HIV, confirmed\\actives}" in latex
+    assert r"\shortstack[r]{cyclic-peptides,\\real}" in latex
     assert r"\textbf{95.5}" in latex and "OCGIN" not in latex
     assert r"\textbackslash{}input\{y\} 5\% \& \_z\_" in latex and "(U+56FE)" in latex
 
@@ -147,14 +147,14 @@ def test_a_long_table_continues_in_latex_and_has_true_minus_signs(visit, page_of
 
 
 def test_a_cell_opens_by_keyboard_and_gives_the_focus_back(visit):
-    tab = visit("view=scores&set=b3db&set=hiv&sort=best-Method")
+    tab = visit("view=scores&set=pxr&set=cyclic-peptides&sort=best-Method")
     for key in ("Tab", "Enter"):  # the skip link
         tab.keyboard.press(key)
     expect(tab.locator(":focus")).to_have_text("61.5")
     expect(tab.locator(".hint")).to_be_visible()
     for key in ("ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight", "Enter"):
         tab.keyboard.press(key)
-    expect(tab.locator("dialog h2")).to_have_text("WL+kNN on B3DB by scaffold")
+    expect(tab.locator("dialog h2")).to_have_text("WL+kNN on pxr, real")
     # Two seeds a point apart: Student's interval is 12.7 half-points to each side, and AUROC ends at 100.
     numbers = tab.locator("dialog tbody tr").first.locator("td").all_text_contents()
     assert numbers == ["95.5", "89.1 to 100.0", "95.0", "96.0"]
@@ -243,7 +243,7 @@ def test_scores_of_an_earlier_revision_say_so(visit, page_of):
 
 
 def test_plots_show_the_picked_methods(visit):
-    tab = visit("view=scenarios&scenario=communities&pick=ocgin")
+    tab = visit("view=scenarios&scenario=letter%2Breal&pick=ocgin")
     expect(tab.locator(".plot polyline")).to_have_count(1)
     tab.get_by_label("Add to the plot").select_option("size")
     expect(tab.locator(".plot polyline")).to_have_count(2)

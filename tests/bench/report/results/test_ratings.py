@@ -152,11 +152,12 @@ def test_a_domain_or_a_shift_is_rated_alone():
         rank(records, domain="molecule")
 
 
-def test_records_of_edition_2_make_its_families_the_held_out_ones():
+def test_the_data_sets_that_edition_1_held_out_are_development_data():
     first = pair("hiv-confirmed", 10) + pair("collab", 20)
-    for records, edition, held_out in ((first, 1, 60), (first + pair("letter+real", 30), 2, 80)):
-        found = rated(records, "held-out").loc["a"]
-        assert (read_results(records).edition, found["mean"], found.data_sets) == (edition, held_out, 1)
+    both = first + pair("letter+real", 30)
+    assert (read_results(first).edition, read_results(both).edition) == (None, 2)
+    assert rated(first, "development").loc["a", "mean"] == rated(both, "development").loc["a", "mean"] == 65
+    assert rated(both, "held-out").loc["a", ["mean", "data_sets"]].tolist() == [80, 1]
 
 
 def learners(scenario, ratio, **scores):

@@ -68,8 +68,12 @@ def test_any_method_with_runs_gets_a_row_and_other_tracks_stay_out():
     assert list(rows(made(records)["pairs-strict"])) == ["msp", "new"]
 
 
-def test_the_suite_hard_has_its_table():
-    where = {"scenario": "collab-field", "backbone": "gat"}
-    table = made(runs("msp", [60], **where) + runs("energy", [70], **where))["hard-detection"]
-    assert table.header[:2] == ["Method", "collab-field"]
-    assert [[entry.text for entry in row[1:3]] for row in table.rows] == [["60.0", "2.0"], ["70.0", "1.0"]]
+def test_the_suite_hard_has_its_table_once_two_scenarios_have_runs():
+    first, second = (
+        runs("msp", [60], scenario=name, backbone="gat") + runs("energy", [70], scenario=name, backbone="gat")
+        for name in ("collab-field", "drugood-assay")
+    )
+    assert "hard-detection" not in made(first)
+    table = made(first + second)["hard-detection"]
+    assert table.header[:3] == ["Method", "collab-field", "drugood-assay"]
+    assert [[entry.text for entry in row[2:4]] for row in table.rows] == [["60.0", "2.0"], ["70.0", "1.0"]]
