@@ -10,6 +10,7 @@ from graphde import Graphs
 from graphde.common import mix, storable
 from graphde.features import (
     centre_and_scale,
+    code_columns,
     cycle_counts,
     return_probabilities,
     smallest_scales,
@@ -43,7 +44,7 @@ class NodeRows:
         pairs = map(centre_and_scale, (walked if len(walked) else np.nan_to_num(shapes), labels, features))
         centres, scales = map(list, zip(*pairs, strict=True))
         scales[0], scales[1] = scales[0].clip(min=0.01), np.ones(labels.shape[1])
-        scales[2] = scales[2].clip(min=smallest_scales(graphs)[columns])
+        scales[2] = scales[2].clip(min=smallest_scales(columns, code_columns(graphs)))
         return NodeRows(columns, centres, scales)
 
     def own(self, graphs: Graphs) -> list[np.ndarray]:

@@ -4,7 +4,6 @@ import numpy as np
 
 from graphde.data.graphs import Graphs
 from graphde.features.cycles import cycle_counts
-from graphde.features.wl import code_columns
 
 SMALLEST_CODE_SCALE = 0.3
 
@@ -44,6 +43,6 @@ def centre_and_scale(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return centre, np.where(scale > 1e-12 * np.abs(centre), scale, 1.0)
 
 
-def smallest_scales(graphs: Graphs) -> np.ndarray:
-    """A floor for each node feature's scale, without which a rare one-hot column would drown all others."""
-    return SMALLEST_CODE_SCALE * np.isin(np.arange(graphs.x.shape[1]), code_columns(graphs))
+def smallest_scales(columns: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """A floor for these node features' scales, without which a rare one-hot column would drown all others."""
+    return SMALLEST_CODE_SCALE * np.isin(columns, codes)

@@ -62,7 +62,7 @@ class FeatureMap:
         values = _node_values(graphs, varied)
         centre, scale = centre_and_scale(values)
         if len(varied):
-            scale = scale.clip(min=smallest_scales(graphs)[varied])
+            scale = scale.clip(min=smallest_scales(varied, codes))
         inputs = with_neighbours(graphs, (values - centre) / scale)
         spread = np.sqrt(inputs.var(axis=0).sum()) or 1.0
         frequencies = rng.standard_normal((inputs.shape[1], FREQUENCIES)) / (BANDWIDTH * spread)

@@ -74,12 +74,13 @@ function matrix(chosen) {
   const hasDomains = unique(boards.map((board) => board.domain)).length > 1;
   const columns = boards.map((board, index) => {
     const unit = [board.synthetic && "synthetic", ratios.length > 1 && `ratio ${Number(board.ratio)}`, metric === "own" && measures[index].label].filter(Boolean).join(", ");
+    const { title } = SCENARIOS.get(board.scenario);
     return {
       ...scoreColumn(board, measures[index], rows, (row) => cellOf(board, row), address().has("spread")),
-      head: SCENARIOS.get(board.scenario).title,
+      head: title,
       group: hasDomains ? domainName(board.domain) : undefined,
       id: `${board.scenario} ${board.ratio}`,
-      under: [scenarioLink(board.scenario, board.scenario), h("br"), unit],
+      under: [scenarioLink(board.scenario, title.replace(", ", "+") === board.scenario ? "about" : board.scenario), h("br"), unit],
       unit,
     };
   });
