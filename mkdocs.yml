@@ -47,6 +47,7 @@ nav:
       - measurements/scenarios.md
       - measurements/paper.md
       - measurements/pairs.md
+      - measurements/anomalies.md
       - measurements/processors.md
       - measurements/own-data.md
       - measurements/graphde-x.md
