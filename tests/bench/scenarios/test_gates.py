@@ -63,5 +63,5 @@ def test_ratings_know_a_crossed_scenarios_data_set_group_and_gate():
 
     known = built_in_content().report
     assert known.data_set_of("hiv+real") == "hiv"
-    assert "hiv+real" in known.development and not {"hiv", "letter", "letter+real"} & set(known.development)
+    assert "hiv" in known.development and not {"letter", "letter+real"} & set(known.development)
     assert all(known.is_rated(name, gate.task) == gate.rated for name, gate in GATES.items())
