@@ -76,7 +76,6 @@ def _completed(entries: dict[str, dict[str, Any]]) -> dict[str, Scenario]:
     return msgspec.convert(whole, dict[str, Scenario])
 
 
-_TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-CATALOGUE = _completed(_TABLES["scenarios"])
+CATALOGUE = _completed(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["scenarios"])
 GATES_FILE = Path(__file__).with_name("rated.toml")
 GATES = msgspec.toml.decode(GATES_FILE.read_bytes(), type=dict[str, Gate])

@@ -10,6 +10,7 @@ from rdkit import Chem
 import bench
 import graphde
 from bench import shifts
+from bench.catalogue import is_held_out
 from bench.datasets.identity import content_hashes
 from bench.evaluation import concealing
 from bench.execution.api import open_suite
@@ -193,3 +194,5 @@ def test_only_built_in_methods_on_scenarios_of_edition_1_keep_their_inputs(toy, 
     assert [(run.scenario, run.method) for run in runs if not concealing.applies_to(run)] == [
         ("spmotif", "size")
     ]
+    published = {record.config.source for record in load_records("published")}
+    assert {name for name in published if not is_held_out(name)} <= concealing._EDITION_1

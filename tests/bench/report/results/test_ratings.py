@@ -158,6 +158,7 @@ def test_the_data_sets_that_edition_1_held_out_are_development_data():
     assert (read_results(first).edition, read_results(both).edition) == (None, 2)
     assert rated(first, "development").loc["a", "mean"] == rated(both, "development").loc["a", "mean"] == 65
     assert rated(both, "held-out").loc["a", ["mean", "data_sets"]].tolist() == [80, 1]
+    assert set(rank(pair("hiv+real", 10)).group) == {"development", "all"}
 
 
 def learners(scenario, ratio, **scores):
